@@ -1,0 +1,3 @@
+from saba.cli.main import main
+
+main()

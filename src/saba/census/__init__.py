@@ -1,0 +1,1 @@
+"""Rows to numbers, one module for each section of the report."""

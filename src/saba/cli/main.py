@@ -1,0 +1,99 @@
+"""The `saba` command: finds the subcommand, and turns every failure into one sentence and an exit code."""
+
+import errno
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import NoReturn
+
+import click
+
+from saba.records import SabaError
+from saba.version import VERSION
+
+EXIT_ERROR = 2
+EXIT_INTERRUPTED = 130
+
+# Each module holds a `command`, and imports the work it calls only when it runs.
+_MODULES = {
+    "demo": "demo",
+    "crawl": "crawl",
+    "import": "import_files",
+    "revisit": "revisit",
+    "report": "report",
+    "check": "check",
+    "classify": "classify",
+    "search": "search",
+    "export": "export",
+    "sql": "sql",
+    "diff": "diff",
+    "label": "label",
+    "train": "train",
+    "evaluate": "evaluate",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES or not find_spec(f"saba.cli.{_MODULES[cmd_name]}"):
+            return None
+        command: click.Command = import_module(f"saba.cli.{_MODULES[cmd_name]}").command
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(VERSION, prog_name="saba")
+def saba() -> None:
+    """Take the census of a web. Start with `saba demo`."""
+
+
+def main() -> NoReturn:
+    # Saba's arrays are small: a thread for each core would only burn time at start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors=errors)
+    try:
+        code = saba.main(prog_name="saba", standalone_mode=False)
+        sys.stdout.flush()
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(EXIT_INTERRUPTED)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(EXIT_ERROR)
+    except Exception as error:
+        if os.environ.get("SABA_DEBUG"):
+            raise
+        sys.exit(_explain(error))
+    sys.exit(code if isinstance(code, int) else 0)
+
+
+def _explain(error: Exception) -> int:
+    from saba.web.text import one_line
+
+    if isinstance(error, BrokenPipeError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    if isinstance(error, SabaError):
+        message = str(error)
+    elif isinstance(error, click.UsageError):
+        command = error.ctx.command_path if error.ctx else "saba"
+        message = f"{error.format_message().rstrip('.')}; see `{command} --help`."
+    elif isinstance(error, click.ClickException):
+        message = error.format_message()
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        message = "The disk is full; free some space and run the same command again."
+    elif isinstance(error, OSError) and error.strerror:
+        message = (
+            f"{error.strerror}{f': {error.filename}' if error.filename else ''}; check it and try again."
+        )
+    else:
+        message = f"Saba failed ({type(error).__name__}: {error}); run it with SABA_DEBUG=1 and report that."
+    click.echo(f"saba: {one_line(message, 1000)}", err=True)
+    return EXIT_ERROR

@@ -1,0 +1,1 @@
+"""The crawler: manager, frontier, priority, scope, traps, revisits."""

@@ -1,0 +1,1 @@
+"""A small built-in web with real faults, to try Saba on."""

@@ -1,0 +1,1 @@
+"""What follows from many rows: final verdicts, duplicates, ranks, freshness."""

@@ -1,0 +1,1 @@
+"""Corpora, tables, graphs and indexes out of a collection."""

@@ -1,0 +1,1 @@
+"""Archives and logs into a collection."""

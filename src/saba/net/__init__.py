@@ -1,0 +1,1 @@
+"""Talking to strangers' servers: fetcher, DNS, address guard, politeness, robots.txt, probes."""

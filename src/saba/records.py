@@ -1,0 +1,204 @@
+"""The records that every room shares, and Saba's errors."""
+
+from enum import StrEnum
+
+import msgspec
+
+
+class SabaError(Exception):
+    """A failure that the user can mend. Its text is one sentence with the cause and the way out."""
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    SOFT_404 = "soft_404"
+    PARKED = "parked"
+    PLACEHOLDER = "placeholder"
+    NOT_FOUND = "not_found"
+    UNREACHABLE = "unreachable"
+    ERROR = "error"
+    BLOCKED = "blocked"
+    LOGIN = "login"
+    SCRIPT_SHELL = "script_shell"
+    NOT_FETCHED = "not_fetched"
+    REDIRECT = "redirect"
+
+
+SOFT_DEAD = frozenset({Verdict.SOFT_404, Verdict.PARKED, Verdict.PLACEHOLDER})
+DEAD = SOFT_DEAD | {Verdict.NOT_FOUND, Verdict.UNREACHABLE, Verdict.ERROR}
+UNKNOWN = frozenset({Verdict.BLOCKED, Verdict.LOGIN, Verdict.SCRIPT_SHELL, Verdict.NOT_FETCHED})
+
+
+class Role(StrEnum):
+    """Why a URL was asked for. Only `page` counts in the census."""
+
+    PAGE = "page"
+    ROBOTS = "robots"
+    SITEMAP = "sitemap"
+    PROBE = "probe"
+    TUNNEL = "tunnel"
+    DNS = "dns"
+    OTHER = "other"
+
+
+class Origin(StrEnum):
+    """Where a row came from: our own request, a kind of WARC record, or a line of a log."""
+
+    FETCH = "fetch"
+    RESPONSE = "response"
+    REVISIT = "revisit"
+    RESOURCE = "resource"
+    LOG = "log"
+
+
+class Discovery(StrEnum):
+    """How a crawler came by a URL."""
+
+    SEED = "seed"
+    LINK = "link"
+    EMBED = "embed"
+    REDIRECT = "redirect"
+    SITEMAP = "sitemap"
+    GUESS = "guess"
+
+
+class Failure(StrEnum):
+    """Why there is no answer, or why an answer could not be read."""
+
+    DNS = "dns"
+    CONNECT = "connect"
+    TLS = "tls"
+    CERTIFICATE = "certificate"
+    TIMEOUT = "timeout"
+    RESET = "reset"
+    PROTOCOL = "protocol"
+    PROXY = "proxy"
+    BAD_URL = "bad_url"
+    PRIVATE_ADDRESS = "private_address"
+    DECODING = "decoding"
+    PARSE_LIMIT = "parse_limit"
+
+
+class LinkKind(StrEnum):
+    LINK = "link"
+    NOFOLLOW = "nofollow"
+    EMBED = "embed"
+
+
+class Judgement(msgspec.Struct, frozen=True):
+    """A verdict, with a reason that a person can check."""
+
+    verdict: Verdict
+    reason: str
+    soft404_score: float | None = None
+
+
+class Capture(msgspec.Struct, kw_only=True, gc=False):
+    """One answer or failed attempt, as any source gives it. What the source cannot know stays None."""
+
+    url: str
+    time: float  # Seconds since 1970, UTC.
+    role: Role = Role.PAGE
+    origin: Origin = Origin.FETCH
+    status: int | None = None
+    headers: dict[str, str] = {}  # Lower-case names; see `web.headers.parse_head`.
+    body: bytes | None = None  # Without transfer and content codings.
+    failure: Failure | None = None
+    failure_detail: str = ""
+    truncated: bool = False
+    http_version: str | None = None
+    depth: int | None = None
+    discovery: Discovery | None = None
+    probe_for: str | None = None  # The URL whose shape a made-up URL copies.
+    size: int | None = None  # For sources that give a size and no body.
+    payload_digest: str | None = None  # As the WARC record states it.
+    refers_to: str | None = None  # The URL of a revisit record's original.
+    warc_file: str | None = None
+    warc_offset: int | None = None
+
+
+class PageText(msgspec.Struct, gc=False):
+    """What the index and the focused crawl need of a page. It travels with a Visit but is not stored."""
+
+    text: str
+    headings: str
+    link_contexts: list[str] = []  # The words around each link, in step with `Visit.link_targets`.
+    link_languages: dict[str, str] = {}  # Target to `hreflang`.
+
+
+class Visit(msgspec.Struct, kw_only=True, gc=False):
+    """A row of a collection. docs/collection.md describes the columns."""
+
+    url: str
+    site: str
+    domain: str
+    time: float
+    role: Role
+    origin: Origin
+    status: int | None = None
+    failure: Failure | None = None
+    media_type: str | None = None
+    bytes: int | None = None
+    digest: str | None = None
+    charset: str | None = None
+    language: str | None = None
+    title: str | None = None
+    depth: int | None = None
+    dynamic: bool = False
+    technology: str | None = None
+    verdict: Verdict = Verdict.OK
+    soft404_score: float | None = None
+    reason: str = ""
+    truncated: bool = False
+    warc_file: str | None = None
+    warc_offset: int | None = None
+    location: str | None = None
+    discovery: Discovery | None = None
+    probe_for: str | None = None
+    refers_to: str | None = None
+    payload_digest: str | None = None
+    http_version: str | None = None
+    declared_charset: str | None = None
+    declared_language: str | None = None
+    language_confidence: float | None = None
+    generated: bool | None = None
+    server: str | None = None
+    platform: str | None = None
+    framework: str | None = None
+    etag: str | None = None
+    last_modified: float | None = None
+    robots_directives: str | None = None
+    word_count: int | None = None
+    content_hash: int | None = None
+    vocabulary: "Blob | None" = None
+    sketch: "Blob | None" = None
+    link_targets: list[str] | None = None
+    link_texts: list[str] | None = None
+    link_kinds: list[str] | None = None
+    page_text: PageText | None = None
+
+
+# Inside Visit the name `bytes` is a column.
+Blob = bytes
+
+
+class NoteKind(StrEnum):
+    SEED = "seed"
+    SKIPPED = "skipped"
+    TRAP = "trap"
+    LIMIT = "limit"
+    DAMAGE = "damage"
+    WARNING = "warning"
+    RUN = "run"
+
+
+class Note(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """A fact about a crawl or an import that is not a visit."""
+
+    kind: NoteKind
+    time: float
+    url: str | None = None
+    site: str | None = None
+    cause: str | None = None  # A short key to count by, such as "robots".
+    detail: str | None = None  # For people.
+    count: int = 1

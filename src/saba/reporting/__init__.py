@@ -1,0 +1,1 @@
+"""The census as HTML, JSON, CSV and Markdown. No arithmetic."""

@@ -1,0 +1,1 @@
+"""Corpora, labelling, fitting and evaluation of page models."""

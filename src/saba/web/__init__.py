@@ -1,0 +1,1 @@
+"""Pure functions about the web: URLs, charsets, HTML, text, language, fingerprints."""
