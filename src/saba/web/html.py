@@ -1,0 +1,173 @@
+"""One parse of a page, giving all that the rest of Saba needs from its markup.
+
+The parser is not bounded by a page's size, so pages from strangers go through `parallel.Supervised`.
+"""
+
+import re
+
+import msgspec
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from saba.records import LinkKind
+from saba.web.text import one_line
+
+MAX_LINKS = 10_000
+HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+
+_INVISIBLE = ["script", "style", "template", "svg", "select", "datalist", "iframe", "noembed", "noframes"]
+_FRAME = "nav,footer,aside,[role=navigation],[role=contentinfo],[role=banner],body>header"
+_SOURCES = "a,link,img,script,meta,base,iframe,frame,area,input,source,video,audio,embed,object"
+_EMBEDDED_RELATIONS = frozenset({"stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload"})
+_FOLLOWED_RELATIONS = frozenset({"next", "prev", "canonical"})
+_REFRESH = re.compile(r"""\s*(\d*)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_LOOKS_LIKE_HTML = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title|!--|h1|p>|div)", re.I
+)
+_MAX_REDIRECT_WAIT = 10
+_MAX_HEADINGS = 40
+_LINK, _NOFOLLOW, _EMBED = LinkKind.LINK.value, LinkKind.NOFOLLOW.value, LinkKind.EMBED.value
+
+
+class Page(msgspec.Struct, gc=False):
+    """A parsed page. Links are as written: `base` says what they are relative to."""
+
+    html: str
+    title: str = ""
+    headings: list[str] = []
+    text: str = ""  # What a reader sees outside menus and footers, with single spaces.
+    frame_text: str = ""  # The menus and footers.
+    noscript_text: str = ""
+    language: str | None = None  # The `lang` attribute.
+    meta: dict[str, str] = {}  # By lower-case `name`, `property` or `http-equiv`.
+    base: str | None = None
+    links: list[tuple[str, str, str]] = []  # Reference, anchor text, LinkKind.
+    link_contexts: dict[str, str] = {}  # By reference; only where asked for.
+    link_languages: dict[str, str] = {}  # By reference.
+    licence: str | None = None
+    scripts: int = 0
+    password_fields: int = 0
+
+
+def looks_like_html(body: bytes) -> bool:
+    return bool(_LOOKS_LIKE_HTML.match(body, 0, 1024))
+
+
+def parse_tree(html: str) -> LexborHTMLParser:
+    # With events on, each <option> rescans its list.
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def parse_page(html: str, *, contexts: bool = False) -> Page:
+    tree = parse_tree(html)
+    page = Page(html)
+    if tree.root is not None:
+        page.language = tree.root.attributes.get("lang") or tree.root.attributes.get("xml:lang")
+    _read_references(tree, page, contexts)
+    tree.strip_tags(_INVISIBLE, recursive=True)
+    if title := tree.css_first("title"):
+        page.title = one_line(title.text())
+    if tree.body is not None:
+        _read_text(tree.body, page)
+    return page
+
+
+def refresh_target(value: str | None) -> str | None:
+    """Where a `Refresh` header or its `<meta>` sends the reader, if it does so promptly."""
+    match = _REFRESH.match(value or "")
+    if not match or int(match[1][:6] or 0) > _MAX_REDIRECT_WAIT:
+        return None
+    return match[2].strip() or None
+
+
+def _read_references(tree: LexborHTMLParser, page: Page, contexts: bool) -> None:
+    links = page.links
+    surroundings: dict[int, str] = {}
+    for node in tree.css(_SOURCES):
+        tag, attributes = node.tag, node.attributes
+        if tag != "a" and tag != "area":
+            _read_other(node, tag, attributes, page)
+            continue
+        reference = attributes.get("href")
+        if not reference or reference[0] == "#" or len(links) > MAX_LINKS:
+            continue
+        kind = _LINK
+        if len(attributes) > 1:
+            relation = (attributes.get("rel") or "").lower()
+            kind = _NOFOLLOW if "nofollow" in relation else _LINK
+            if "license" in relation:
+                page.licence = reference
+            if language := attributes.get("hreflang"):
+                page.link_languages[reference] = language
+        links.append((reference, node.text() or attributes.get("title") or attributes.get("alt") or "", kind))
+        if contexts:
+            page.link_contexts[reference] = _surroundings(node, surroundings)
+
+
+def _surroundings(anchor: LexborNode, by_parent: dict[int, str]) -> str:
+    before, after = anchor.prev, anchor.next
+    beside = (before.text_content or "")[-100:] if before else ""
+    beside += " " + ((after.text_content or "")[:100] if after else "")
+    if len(beside.strip()) > 10 or (parent := anchor.parent) is None:
+        return beside
+    if parent.mem_id not in by_parent:
+        whole = parent.text(separator=" ")
+        by_parent[parent.mem_id] = whole if len(whole) < 300 else ""
+    return by_parent[parent.mem_id]
+
+
+def _read_other(node: LexborNode, tag: str | None, attributes: dict[str, str | None], page: Page) -> None:
+    if tag == "meta":
+        name = attributes.get("name") or attributes.get("property") or attributes.get("http-equiv")
+        # A refresh inside <noscript> is for readers without scripts, not a move.
+        if name and not (node.parent and node.parent.tag == "noscript"):
+            page.meta.setdefault(name.lower(), attributes.get("content") or "")
+    elif tag == "link":
+        _read_link_element(attributes, page)
+    elif tag == "base":
+        page.base = page.base or attributes.get("href")
+    elif tag == "input":
+        page.password_fields += (attributes.get("type") or "").lower() == "password"
+    else:
+        page.scripts += tag == "script"
+        if reference := attributes.get("src") or attributes.get("data"):
+            kind = _LINK if tag in ("frame", "iframe") else _EMBED
+            page.links.append((reference, attributes.get("alt") or "", kind))
+        if candidates := attributes.get("srcset"):
+            sources = (
+                words[0] for each in re.split(r",\s|(?<=\d[wx]),", candidates) if (words := each.split())
+            )
+            page.links.extend((source, "", _EMBED) for source in sources)
+
+
+def _read_link_element(attributes: dict[str, str | None], page: Page) -> None:
+    reference = attributes.get("href")
+    if not reference:
+        return
+    relations = (attributes.get("rel") or "").lower().split()
+    if not _EMBEDDED_RELATIONS.isdisjoint(relations):
+        page.links.append((reference, "", _EMBED))
+    elif "alternate" in relations and (language := attributes.get("hreflang")):
+        page.links.append((reference, "", _LINK))
+        page.link_languages[reference] = language
+    elif not _FOLLOWED_RELATIONS.isdisjoint(relations):
+        page.links.append((reference, "", _LINK))
+    elif "license" in relations:
+        page.licence = reference
+
+
+def _read_text(body: LexborNode, page: Page) -> None:
+    page.noscript_text = _take_out(body.css("noscript"))
+    page.frame_text = _take_out(body.css(_FRAME))
+    page.headings = [one_line(node.text(separator=" ")) for node in body.css("h1,h2,h3")[:_MAX_HEADINGS]]
+    page.text = " ".join(body.text(separator=" ").split())
+    if not page.text:
+        page.text, page.frame_text = page.frame_text, ""
+
+
+def _take_out(nodes: list[LexborNode]) -> str:
+    # Innermost first, so that no text is read twice.
+    texts = []
+    for node in reversed(nodes):
+        texts.append(node.text(separator=" "))
+        node.decompose(recursive=False)
+    return " ".join(" ".join(reversed(texts)).split())

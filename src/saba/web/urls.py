@@ -1,0 +1,152 @@
+"""URLs in one spelling: WHATWG parsing, then the normalisations of RFC 3986 that cannot change a page."""
+
+import re
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import can_ada
+
+from saba.web.datafiles import load_lists
+
+MAX_URL_LENGTH = 8192
+
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_UNRESERVED = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
+_SESSION_KEY = re.compile(r"[0-9a-f]{26,40}")
+_PATH_SESSION = re.compile(r";jsessionid=[^/;?]*|/\((?:[A-Z]\([a-z0-9]{20,}\))+\)(?=/)", re.IGNORECASE)
+_AUTHORITY = re.compile(r"[A-Za-z][\w+.-]*://(?:[^/?#]*@)?(\[[^\]/]*\]|[^/:?#]*)")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_HIDDEN_CHARACTERS = re.compile(r"[\x00-\x20\x7f-\xa0\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]")
+
+
+@cache
+def parameter_pattern(kind: str) -> re.Pattern[str]:
+    """One of the lists in data/parameters.toml, to be used with `fullmatch`."""
+    names = load_lists(Path(__file__).parent / "data" / "parameters.toml")[kind]
+    return re.compile("|".join(names), re.IGNORECASE)
+
+
+def normalise(url: str) -> str | None:
+    """The one spelling of an absolute http or https URL; None for anything else."""
+    try:
+        return _finish(can_ada.parse(url))
+    except (ValueError, TypeError):
+        return None
+
+
+def resolve(base: str, reference: str) -> str | None:
+    return Resolver(base).resolve(reference)
+
+
+class Resolver:
+    """Resolves the many links of one page."""
+
+    def __init__(self, base: str, charset: str = "utf-8") -> None:
+        self._charset = charset
+        try:
+            self._base: can_ada.URL | None = can_ada.parse(base)
+        except (ValueError, TypeError):
+            self._base = None
+
+    def resolve(self, reference: str) -> str | None:
+        if self._base is None:
+            return normalise(reference)
+        if self._charset != "utf-8" and "?" in reference and not reference.isascii():
+            reference = _encode_query(reference, self._charset)
+        try:
+            return _finish(self._base + reference)
+        except (ValueError, TypeError):
+            return None
+
+
+def _encode_query(reference: str, charset: str) -> str:
+    # Browsers send a query in the page's own charset, and old sites count on it.
+    import webencodings
+
+    codec = webencodings.lookup(charset)
+    if codec is None or charset.startswith("utf-16"):
+        return reference
+    path, _, query = reference.partition("?")
+    encode = codec.codec_info.encode
+    return f"{path}?" + _NON_ASCII.sub(lambda run: quote(encode(run[0], "xmlcharrefreplace")[0]), query)
+
+
+def _finish(parsed: can_ada.URL) -> str | None:
+    url = parsed.href
+    if not url.startswith(("http://", "https://")):
+        return None
+    if "@" in url or "./" in url or ".:" in url:
+        parsed.username = parsed.password = ""
+        parsed.hostname = parsed.hostname.removesuffix(".")
+        url = parsed.href
+    if "#" in url:
+        url = url.partition("#")[0]
+    if "%" in url:
+        url = _ESCAPE.sub(_tidy_escape, url)
+    if ";" in url or "((" in url or "/(" in url:
+        url = _PATH_SESSION.sub("", url)
+    if "?" in url:
+        url = _without_session(url)
+    return url if len(url) <= MAX_URL_LENGTH else None
+
+
+def _tidy_escape(match: re.Match[str]) -> str:
+    character = chr(int(match[0][1:], 16))
+    return character if character in _UNRESERVED else match[0].upper()
+
+
+def _without_session(url: str) -> str:
+    path, _, query = url.partition("?")
+    pairs = query.split("&")
+    kept = [pair for pair in pairs if not _is_session(pair)]
+    if len(kept) == len(pairs):
+        return url
+    return f"{path}?{'&'.join(kept)}" if kept else path
+
+
+def _is_session(pair: str) -> bool:
+    name, _, value = pair.partition("=")
+    if parameter_pattern("session").fullmatch(name):
+        return True
+    return bool(_SESSION_KEY.fullmatch(value) and parameter_pattern("session_if_key").fullmatch(name))
+
+
+def host_of(url: str) -> str:
+    """The host without its port, in lower case; empty where there is none."""
+    match = _AUTHORITY.match(url)
+    return match[1].lower() if match else ""
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port of a normalised URL."""
+    end = url.find("/", 8)
+    return url if end < 0 else url[:end]
+
+
+def path_and_query(url: str) -> str:
+    """What follows the origin of a normalised URL."""
+    return url[len(origin_of(url)) :] or "/"
+
+
+def extension_of(url: str) -> str:
+    """The last path segment's extension, in lower case and without the dot."""
+    name = path_and_query(url).partition("?")[0].partition(";")[0].rpartition("/")[2]
+    _, dot, extension = name.rpartition(".")
+    return extension.lower() if dot and len(extension) <= 6 and extension.isalnum() else ""
+
+
+def readable(url: str) -> str:
+    """A URL as people write it. Spaces, controls and marks that reorder text stay escaped."""
+    host = host_of(url)
+    if "xn--" in host:
+        url = url.replace(host, can_ada.idna_decode(host), 1)
+    url = re.sub(r"(?:%[89A-Fa-f][0-9A-Fa-f])+", _decode_run, url)
+    return _HIDDEN_CHARACTERS.sub(lambda found: quote(found[0]), url)
+
+
+def _decode_run(run: re.Match[str]) -> str:
+    try:
+        return unquote(run[0], errors="strict")
+    except UnicodeDecodeError:
+        return run[0]

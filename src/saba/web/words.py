@@ -1,0 +1,113 @@
+"""A text's words as arrays, so that a page is tokenised once and without a Python loop."""
+
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saba.web.text import fold, fold_character, is_unspaced, is_word_character
+
+MAX_CHARACTERS = 2**20
+
+_SPACE = 0x20
+# Flags above the 21 bits of a code point. The table fills as characters are met; 0 is "not met yet".
+_CODE = 0x1FFFFF
+_ALONE = 1 << 21
+_DROP = 1 << 22
+_NEEDS_STRING = 1 << 23
+_TABLE = np.zeros(0x110000, dtype=np.uint32)
+
+_BASE = 0x9E3779B97F4A7C15
+_INVERSE = pow(_BASE, -1, 2**64)
+
+
+class Words(NamedTuple):
+    """The folded words of a text. A half-space parts words; each Chinese or Japanese character is one."""
+
+    letters: NDArray[np.uint32]  # The code points of all words, with nothing between them.
+    starts: NDArray[np.intp]  # Where each word starts in `letters`.
+    hashes: NDArray[np.uint64]  # One for each word; the same on every machine and in every release.
+
+    def as_list(self) -> list[str]:
+        joined = self.letters.tobytes().decode("utf-32-le")
+        bounds = [*self.starts.tolist(), len(joined)]
+        return [joined[bounds[index] : bounds[index + 1]] for index in range(len(self.starts))]
+
+    def has_digit(self) -> NDArray[np.bool_]:
+        """For each word, whether it holds a digit, as clocks, counters and tokens do."""
+        if not len(self.starts):
+            return np.zeros(0, dtype=np.bool_)
+        return np.logical_or.reduceat(self.letters - np.uint32(0x30) < 10, self.starts)
+
+
+def tokenise(text: str) -> Words:
+    codes = _folded_codes(text[:MAX_CHARACTERS])
+    inside = codes != _SPACE
+    begins = inside.copy()
+    if len(codes) and codes.max() >= _ALONE:
+        alone = codes >= _ALONE
+        begins[1:] &= ~inside[:-1] | alone[1:] | alone[:-1]
+        codes &= _CODE
+    else:
+        begins[1:] &= ~inside[:-1]
+    letters = codes[inside]
+    starts = np.flatnonzero(begins[inside])
+    return Words(letters, starts, _hash_words(letters, starts))
+
+
+def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Spread each value's bits, so that any part of a hash is a hash."""
+    values = (values ^ (values >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    return values ^ (values >> np.uint64(29))
+
+
+def _folded_codes(text: str, *, expanded: bool = False) -> NDArray[np.uint32]:
+    points = np.frombuffer(text.encode("utf-32-le", "replace"), dtype=np.uint32)
+    codes = _TABLE.take(points)
+    if not codes.all():
+        for point in set(points[codes == 0].tolist()):
+            _TABLE[point] = _entry(chr(point))
+        codes = _TABLE.take(points)
+    highest = codes.max(initial=0)
+    if highest >= _NEEDS_STRING and not expanded:
+        return _folded_codes(fold(text)[:MAX_CHARACTERS], expanded=True)
+    return codes[codes < _DROP] if highest >= _DROP else codes
+
+
+def _entry(character: str) -> int:
+    folded = fold_character(character)
+    if "\u0300" <= character <= "\u036f" or unicodedata.combining(character) == 8:
+        return _NEEDS_STRING  # It may compose with the letter before it.
+    if not folded:
+        return _DROP
+    if not any(map(is_word_character, folded)):
+        return _SPACE
+    if len(folded) > 1:
+        return _NEEDS_STRING
+    return ord(folded) | (_ALONE if is_unspaced(folded) else 0)
+
+
+class _Powers:
+    """Powers of the hash's base and of its inverse, grown to the longest text so far."""
+
+    def __init__(self) -> None:
+        self._tables: NDArray[np.uint64] = np.zeros((2, 0), dtype=np.uint64)
+
+    def up_to(self, length: int) -> NDArray[np.uint64]:
+        if length > self._tables.shape[1]:
+            bases = np.array([[_BASE], [_INVERSE]], dtype=np.uint64)
+            self._tables = np.cumprod(np.repeat(bases, 2 * length, axis=1), axis=1, dtype=np.uint64)
+        return self._tables
+
+
+_POWERS = _Powers()
+
+
+def _hash_words(letters: NDArray[np.uint32], starts: NDArray[np.intp]) -> NDArray[np.uint64]:
+    # A polynomial over the whole text, summed by word and divided by each word's first power.
+    if not len(starts):
+        return np.zeros(0, dtype=np.uint64)
+    powers, inverses = _POWERS.up_to(len(letters))
+    sums = np.add.reduceat(letters * powers[: len(letters)], starts)
+    return mix(sums * inverses.take(starts) * np.uint64(_BASE))
