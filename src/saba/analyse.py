@@ -1,1 +1,234 @@
-"""Capture to Visit."""
+"""Capture to Visit: the one way from any source's bytes to a row. Pure, and blind to other pages."""
+
+import re
+from urllib.parse import unquote
+
+import msgspec
+import xxhash
+
+from saba.parallel import Lost, Supervised
+from saba.records import Capture, Failure, Judgement, LinkKind, PageText, Role, Verdict, Visit
+from saba.verdict.model import load_model
+from saba.verdict.status import judge_status
+from saba.web import fingerprints
+from saba.web.charsets import decode_text
+from saba.web.digests import sha1_label
+from saba.web.domains import domain_of
+from saba.web.headers import media_type_of, parse_date
+from saba.web.html import HTML_TYPES, MAX_LINKS, Page, looks_like_html, parse_page, refresh_target
+from saba.web.language import detect_language, primary_subtag
+from saba.web.shapes import is_sign_in
+from saba.web.technologies import detect_stack, url_technology
+from saba.web.text import one_line
+from saba.web.urls import Resolver, host_of, path_and_query, resolve
+from saba.web.words import tokenise
+
+_READ_ROLES = (Role.PAGE, Role.PROBE)
+_TEXT_TYPES = HTML_TYPES | {"text/plain", "text/css"}
+_STYLE_REFERENCE = re.compile(r"""(?:url\(\s*["']?|@import\s+["'])([^"'()\s]{1,2000})""", re.IGNORECASE)
+_FEW_WORDS = 30
+_MAX_ANCHOR_TEXT = 200
+
+
+class AnalysisSettings(msgspec.Struct, frozen=True):
+    model: str | None = None  # A model file; the shipped one by default.
+    links: bool = True
+    text: bool = False  # Hand back `Visit.page_text`, for the index.
+    contexts: bool = False  # Put the words around each link in it too, for a focused crawl.
+
+
+def has_text(capture: Capture) -> bool:
+    """Whether there is more to learn than `describe` tells."""
+    if capture.body is None or capture.role not in _READ_ROLES or capture.status in (204, 304):
+        return False
+    if capture.status is not None and capture.status // 100 == 3 and "location" in capture.headers:
+        return False
+    return _media_type(capture) in _TEXT_TYPES
+
+
+def describe(capture: Capture) -> Visit:
+    """The row as far as it goes without parsing the body. Safe in any process."""
+    url, headers, body = capture.url, capture.headers, capture.body
+    site = host_of(url)
+    technology = url_technology(url)
+    visit = Visit(
+        url=url,
+        site=site,
+        domain=domain_of(site),
+        time=capture.time,
+        role=capture.role,
+        origin=capture.origin,
+        status=capture.status,
+        failure=capture.failure,
+        media_type=_media_type(capture),
+        bytes=capture.size if body is None else len(body),
+        depth=capture.depth,
+        dynamic=technology is not None,
+        technology=technology,
+        truncated=capture.truncated,
+        warc_file=capture.warc_file,
+        warc_offset=capture.warc_offset,
+        discovery=capture.discovery,
+        probe_for=capture.probe_for,
+        refers_to=capture.refers_to,
+        payload_digest=capture.payload_digest,
+        http_version=capture.http_version,
+    )
+    _set_verdict(visit, judge_status(capture.status, capture.failure, one_line(capture.failure_detail)))
+    if body is not None:
+        visit.digest = sha1_label(body)
+        visit.content_hash = xxhash.xxh3_64_intdigest(visit.digest.encode())
+    if headers:
+        _read_headers(visit, capture)
+    return visit
+
+
+def describe_lost(capture: Capture, lost: Lost) -> Visit:
+    """The row for a page that its worker died on."""
+    return describe(msgspec.structs.replace(capture, failure=Failure.PARSE_LIMIT, failure_detail=lost.cause))
+
+
+def supervised_analyser(settings: AnalysisSettings) -> Supervised[Capture, Visit]:
+    """An `Analyser` in a child with limits on time and memory. Give what it loses to `describe_lost`."""
+    return Supervised(Analyser, settings, Capture, Visit)
+
+
+class Analyser:
+    """Decodes, parses and tokenises a page, once each. It sets no limit on what a page may cost."""
+
+    def __init__(self, settings: AnalysisSettings) -> None:
+        self._settings = settings
+        self._model = load_model(settings.model)
+
+    def __call__(self, capture: Capture) -> Visit:
+        visit = describe(capture)
+        if capture.body is None or not has_text(capture):
+            return visit
+        decoded = decode_text(capture.body, capture.headers.get("content-type"), visit.site)
+        visit.charset, visit.declared_charset = decoded.charset, decoded.declared
+        if visit.media_type == "text/css":
+            references = [
+                (found, "", LinkKind.EMBED.value) for found in _STYLE_REFERENCE.findall(decoded.text)
+            ]
+            self._read_links(visit, Page("", links=references))
+            return visit
+        if visit.media_type == "text/plain":
+            page = Page("", text=" ".join(decoded.text.split()))
+        else:
+            page = parse_page(decoded.text, contexts=self._settings.contexts)
+            self._read_markup(visit, page, capture)
+        if self._settings.text or self._settings.contexts:
+            visit.page_text = PageText(page.text, " ".join(page.headings))
+        _read_words(visit, page)
+        self._read_links(visit, page)
+        return visit
+
+    def _read_markup(self, visit: Visit, page: Page, capture: Capture) -> None:
+        visit.title = page.title or None
+        visit.declared_language = primary_subtag(page.language or page.meta.get("content-language"))
+        visit.server, visit.platform, visit.framework, visit.generated = detect_stack(capture.headers, page)
+        directives = [visit.robots_directives, page.meta.get("robots"), page.meta.get("saba")]
+        visit.robots_directives = one_line(", ".join(filter(None, directives)).lower()) or None
+        if visit.verdict == Verdict.OK:
+            judgement = self._model.judge(page)
+            if judgement.verdict == Verdict.LOGIN and is_sign_in(visit.url):
+                judgement = Judgement(Verdict.OK, "the site's sign-in page", judgement.soft404_score)
+            _set_verdict(visit, judgement)
+            if judgement.verdict not in (Verdict.BLOCKED, Verdict.PARKED):
+                _read_refresh(visit, page.meta.get("refresh"), page.base)
+        elif visit.verdict in (Verdict.ERROR, Verdict.BLOCKED) and visit.failure is None:
+            judgement = self._model.judge(page)
+            if judgement.verdict == Verdict.BLOCKED:
+                visit.verdict, visit.reason = Verdict.BLOCKED, f"status {visit.status}; {judgement.reason}"
+
+    def _read_links(self, visit: Visit, page: Page) -> None:
+        if not self._settings.links:
+            return
+        base = (resolve(visit.url, page.base) if page.base else None) or visit.url
+        resolver = Resolver(base, visit.charset or "utf-8")
+        positions: dict[str, int] = {}
+        targets: list[str] = []
+        texts: list[str] = []
+        kinds: list[str] = []
+        references: list[str] = []
+        for reference, text, kind in page.links[:MAX_LINKS]:
+            target = resolver.resolve(reference)
+            if target is None:
+                continue
+            position = positions.setdefault(target, len(targets))
+            if position == len(targets):
+                targets.append(target)
+                texts.append(one_line(text, _MAX_ANCHOR_TEXT))
+                kinds.append(kind)
+                references.append(reference)
+                continue
+            if kind == LinkKind.LINK:
+                kinds[position] = kind
+            if not texts[position]:
+                texts[position] = one_line(text, _MAX_ANCHOR_TEXT)
+        visit.link_targets, visit.link_texts, visit.link_kinds = targets, texts, kinds
+        if self._settings.contexts and visit.page_text is not None:
+            visit.page_text.link_contexts = [page.link_contexts.get(each, "") for each in references]
+            languages = ((resolver.resolve(each), tag) for each, tag in page.link_languages.items())
+            visit.page_text.link_languages = {target: tag for target, tag in languages if target}
+
+
+def _media_type(capture: Capture) -> str | None:
+    declared = media_type_of(capture.headers.get("content-type"))
+    if declared is None and capture.body and looks_like_html(capture.body):
+        return "text/html"
+    return declared
+
+
+def _set_verdict(visit: Visit, judgement: Judgement) -> None:
+    visit.verdict, visit.reason, visit.soft404_score = msgspec.structs.astuple(judgement)
+
+
+def _read_headers(visit: Visit, capture: Capture) -> None:
+    headers = capture.headers
+    visit.etag = headers.get("etag", "")[:500] or None
+    visit.last_modified = parse_date(headers.get("last-modified"))
+    visit.robots_directives = one_line(headers.get("x-robots-tag", "").lower()) or None
+    if capture.body is not None:
+        visit.server, visit.platform, visit.framework, visit.generated = detect_stack(headers, None)
+    if headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in headers:
+        visit.verdict, visit.reason = Verdict.BLOCKED, "a header marks the answer as a bot challenge"
+    elif visit.verdict == Verdict.REDIRECT and "location" in headers:
+        visit.location = resolve(visit.url, headers["location"])
+        if visit.location is None:
+            where = one_line(headers["location"], 100)
+            visit.verdict, visit.reason = Verdict.ERROR, f"redirects to «{where}», which is no web address"
+    elif visit.verdict == Verdict.REDIRECT and capture.body is not None:
+        visit.verdict, visit.reason = Verdict.ERROR, f"status {visit.status} without a Location"
+    elif visit.verdict == Verdict.OK:
+        _read_refresh(visit, headers.get("refresh"), None)
+
+
+def _read_refresh(visit: Visit, refresh: str | None, base: str | None) -> None:
+    reference = refresh_target(refresh) if refresh else None
+    target = resolve(resolve(visit.url, base or "") or visit.url, reference) if reference else None
+    if not target or target == visit.url:
+        return
+    visit.location = target
+    # "Not found, taking you home" is a soft 404 wherever it leads.
+    if visit.verdict != Verdict.SOFT_404:
+        visit.verdict, visit.reason = Verdict.REDIRECT, "refreshes to another page"
+
+
+def _read_words(visit: Visit, page: Page) -> None:
+    text = f"{page.title} {page.text}"
+    words = tokenise(text)
+    visit.word_count = len(words.hashes)
+    visit.vocabulary = fingerprints.vocabulary(words)
+    visit.sketch = fingerprints.sketch(words)
+    if visit.word_count:
+        # A page of few words is about its pictures.
+        pictures = (reference for reference, _, kind in page.links if kind == LinkKind.EMBED)
+        shown = " ".join(pictures) if visit.word_count < _FEW_WORDS else ""
+        visit.content_hash = fingerprints.content_hash(words, shown)
+    visit.template_hash = visit.content_hash
+    path = unquote(path_and_query(visit.url))
+    if len(path) > 3 and path in text:
+        visit.template_hash = fingerprints.content_hash(tokenise(text.replace(path, " ")))
+    if visit.verdict != Verdict.BLOCKED and (language := detect_language(page.text or page.title)):
+        visit.language, visit.language_confidence = language

@@ -168,8 +168,10 @@ class Visit(msgspec.Struct, kw_only=True, gc=False):
     etag: str | None = None
     last_modified: float | None = None
     robots_directives: str | None = None
+    relevance: float | None = None  # In a focused crawl, from 0 to 1.
     word_count: int | None = None
     content_hash: int | None = None
+    template_hash: int | None = None
     vocabulary: "Blob | None" = None
     sketch: "Blob | None" = None
     link_targets: list[str] | None = None
@@ -184,12 +186,31 @@ Blob = bytes
 
 class NoteKind(StrEnum):
     SEED = "seed"
-    SKIPPED = "skipped"
-    TRAP = "trap"
-    LIMIT = "limit"
-    DAMAGE = "damage"
+    SKIPPED = "skipped"  # A URL in scope that was not asked for; the cause is a SkipCause.
+    TRAP = "trap"  # Causes: repeating_path, endless_pattern. The URL is an example, the detail the pattern.
+    LIMIT = "limit"  # What ended a run (a SkipCause, no URL) or cut a page (body_size, decoded_size, links).
+    DAMAGE = "damage"  # In an imported file; the detail names the file and the offset or line.
     WARNING = "warning"
-    RUN = "run"
+    RUN = "run"  # The cause is the verb, the detail JSON with `command`, `version` and `model`.
+
+
+class SkipCause(StrEnum):
+    ROBOTS = "robots"
+    ROBOTS_UNAVAILABLE = "robots_unavailable"
+    PRIVATE_ADDRESS = "private_address"
+    EXCLUDED = "excluded"
+    NOFOLLOW = "nofollow"
+    EMBED = "embed"
+    NOT_TEXT = "not_text"
+    SUSPECT_PAGE = "suspect_page"
+    TRAP = "trap"
+    OFF_FOCUS = "off_focus"
+    ASKED_TO_WAIT = "asked_to_wait"
+    MAX_DEPTH = "max_depth"
+    MAX_PAGES = "max_pages"
+    MAX_PAGES_PER_SITE = "max_pages_per_site"
+    MAX_TIME = "max_time"
+    MAX_DISK = "max_disk"
 
 
 class Note(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):

@@ -1,0 +1,70 @@
+"""What a redirect means, given where it ends and where the site sends made-up URLs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from saba.records import Judgement, Verdict
+from saba.web.domains import domain_of, without_www
+from saba.web.shapes import folder_path, is_home, is_sign_in, names_an_item
+from saba.web.urls import extension_of, host_of, readable
+
+MAX_REDIRECTS = 10
+
+_MANY_SENT_HOME = 3
+# These do their work and then go home.
+_ACTIONS = ("logout", "log-out", "logoff", "signout", "sign-out", "sign_out", "setlang", "lang=", "locale")
+
+
+class End(NamedTuple):
+    """Where a chain of redirects stops, and the verdict there."""
+
+    url: str
+    verdict: Verdict
+    reason: str
+
+
+def judge_redirect(
+    url: str, end: End, probe_ends: Sequence[End] = (), urls_sent_there: int = 1
+) -> Judgement | None:
+    """The verdict on `url`, or None where it has plainly moved and `end` speaks for it.
+
+    `probe_ends` are the ends of the site's made-up URLs, whether or not they were redirected.
+    """
+    where = readable(end.url)
+    same_page = _place(url) == _place(end.url) and not names_an_item(url)
+    if end.verdict == Verdict.PARKED:
+        everything_goes = is_home(url) or any(probe.verdict == Verdict.PARKED for probe in probe_ends)
+        if everything_goes or domain_of(host_of(url)) == domain_of(host_of(end.url)):
+            return Judgement(Verdict.PARKED, f"redirects to {where}: {end.reason}")
+        return None
+    at_sign_in = end.verdict == Verdict.LOGIN or (is_sign_in(end.url) and end.verdict != Verdict.NOT_FOUND)
+    if at_sign_in and not same_page and not is_sign_in(url):
+        return Judgement(Verdict.LOGIN, f"redirects to the sign-in page {where}")
+    if end.verdict not in (Verdict.OK, Verdict.SOFT_404, Verdict.SCRIPT_SHELL, Verdict.NOT_FETCHED):
+        return None
+    if same_page or is_home(url) or is_sign_in(url) or any(action in url.lower() for action in _ACTIONS):
+        return None
+    if any(_same_landing(end.url, probe.url) for probe in probe_ends):
+        return Judgement(Verdict.SOFT_404, f"redirects to {where}, as this site's made-up URLs do")
+    if not is_home(end.url) or _place(url)[0] != _place(end.url)[0]:
+        return None
+    if urls_sent_there >= _MANY_SENT_HOME:
+        return Judgement(Verdict.SOFT_404, f"is one of {urls_sent_there} URLs that redirect to the home page")
+    if not probe_ends and _names_a_document(url):
+        return Judgement(Verdict.SOFT_404, "names a page of its own, but redirects to the home page")
+    return None
+
+
+def _place(url: str) -> tuple[str, str]:
+    return without_www(host_of(url)), folder_path(url).rstrip("/").lower()
+
+
+def _same_landing(url: str, probe_end: str) -> bool:
+    # A query may only echo the missing URL, as in /error?path=/old; one that names an item is another page.
+    if _place(url) != _place(probe_end):
+        return False
+    return url == probe_end or not (names_an_item(url) or names_an_item(probe_end))
+
+
+def _names_a_document(url: str) -> bool:
+    return names_an_item(url) or bool(extension_of(url)) or folder_path(url).strip("/").count("/") > 0

@@ -1,0 +1,56 @@
+"""What a URL's spelling says about it: a home page, a sign-in page, an item chosen by a query."""
+
+import re
+from urllib.parse import unquote
+
+from saba.web.urls import parameter_pattern, path_and_query
+
+_INDEX_FILE = re.compile(
+    r"/(?:index|default|home|main|welcome|doku)(?:[._-][a-z]{2})?(?:\.\w{2,5})?/?$", re.I
+)
+_LANGUAGE_ROOT = re.compile(r"/[a-z]{2}(?:[-_][a-z]{2})?/?", re.IGNORECASE)
+_HOME_VALUES = frozenset({"", "home", "index", "main", "start", "default", "main_page"})
+_SIGN_IN = re.compile(
+    r"(?:^|[/=:_.-])(?:log-?[io]n|sign[-_]?in|userlogin|servicelogin|auth|authorize|sso|"
+    r"ورود|vorood|вход|vhod|anmelden|connexion)(?:$|[/?&._-])",
+    re.IGNORECASE,
+)
+_SIGN_IN_KEYS = frozenset({"do", "action", "title", "page", "view", "route", "act", "mode", "op"})
+
+
+def query_pairs(url: str) -> list[tuple[str, str]]:
+    pairs = (pair.partition("=") for pair in url.partition("?")[2].split("&") if pair)
+    return [(name, value) for name, _, value in pairs]
+
+
+def chooses_item(name: str, value: str) -> bool:
+    """Whether a query parameter says which item to show, and not how to show it."""
+    if parameter_pattern("view").fullmatch(name) or not parameter_pattern("identity").fullmatch(name):
+        return False
+    # A small `page` is a page number, and sites answer a number past the end with the last page.
+    return not (name.lower() == "page" and value.isdigit()) and value.lower() not in _HOME_VALUES
+
+
+def folder_path(url: str) -> str:
+    """The path, with an index file's name taken off."""
+    return _INDEX_FILE.sub("/", path_and_query(url).partition("?")[0])
+
+
+def names_an_item(url: str) -> bool:
+    return "?" in url and any(chooses_item(*pair) for pair in query_pairs(url))
+
+
+def is_home(url: str) -> bool:
+    """Whether the URL is one of the usual names of a site's front page."""
+    path = folder_path(url)
+    return (path == "/" or bool(_LANGUAGE_ROOT.fullmatch(path))) and not names_an_item(url)
+
+
+def is_sign_in(url: str) -> bool:
+    """Whether the URL is that of a sign-in page. Where it leads afterwards (`?next=`) does not count."""
+    address = unquote(url.partition("://")[2].partition("?")[0]).rstrip("/")
+    host, *folders = address.split("/")
+    # An article called "how-to-login-safely" is no sign-in page.
+    names = [host.partition(".")[0], *(name for name in folders[-2:] if name.count("-") < 2)]
+    names += [unquote(value) for name, value in query_pairs(url) if name.lower() in _SIGN_IN_KEYS]
+    return any(_SIGN_IN.search(name) for name in names)
