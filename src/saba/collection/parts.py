@@ -1,0 +1,59 @@
+"""Writing rows as Parquet parts. Any process may write one; only the coordinator's commit makes it count."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from saba.collection.layout import draft_of, put_in_place
+from saba.collection.schema import IDS_PER_PART, NOTE_COLUMNS, VISIT_COLUMNS
+from saba.records import Note, Visit
+
+_ARROW_TYPES = {
+    "BIGINT": pa.int64(),
+    "BLOB": pa.binary(),
+    "BOOLEAN": pa.bool_(),
+    "DOUBLE": pa.float64(),
+    "INTEGER": pa.int32(),
+    "TIMESTAMP": pa.timestamp("us"),
+    "UBIGINT": pa.uint64(),
+    "VARCHAR": pa.string(),
+    "VARCHAR[]": pa.list_(pa.string()),
+}
+_ROW_GROUP = 16384
+
+
+def write_visits(path: Path, visits: Sequence[Visit], part_number: int) -> None:
+    first = part_number * IDS_PER_PART
+    columns = {"id": pa.array(range(first, first + len(visits)), pa.int64())}
+    columns |= {name: _column(visits, name, kind) for name, kind in VISIT_COLUMNS.items() if name != "id"}
+    _write(path, pa.table(columns))
+
+
+def write_notes(path: Path, notes: Sequence[Note]) -> None:
+    _write(path, pa.table({name: _column(notes, name, kind) for name, kind in NOTE_COLUMNS.items()}))
+
+
+def merge_parts(path: Path, sources: Sequence[Path]) -> None:
+    tables = [pq.ParquetFile(source).read(use_threads=False) for source in sources]
+    _write(path, pa.concat_tables(tables, promote_options="permissive"))
+
+
+def _column(records: Sequence[Any], name: str, kind: str) -> Any:
+    values = list(map(attrgetter(name), records))
+    if kind == "TIMESTAMP":
+        values = [None if seconds is None else round(seconds * 1e6) for seconds in values]
+    return pa.array(values, _ARROW_TYPES[kind])
+
+
+def _write(path: Path, table: Any) -> None:
+    draft = draft_of(path)
+    try:
+        with draft.open("wb") as file:
+            pq.write_table(table, file, compression="zstd", compression_level=1, row_group_size=_ROW_GROUP)
+        put_in_place(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

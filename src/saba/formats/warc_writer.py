@@ -1,0 +1,127 @@
+"""WARC 1.1 records, each a gzip member of its own.
+
+What a row needs beyond the HTTP exchange travels in the WARC too, so that the WARCs alone rebuild a
+census. docs/collection.md describes the `Saba-` fields and the two kinds of metadata record.
+"""
+
+import os
+import time
+from collections.abc import Sequence
+
+import msgspec
+from isal import isal_zlib
+
+from saba.records import Capture, Note, Origin
+from saba.version import VERSION
+from saba.web.digests import sha1_label
+
+NOTES_URI = "urn:saba:notes"
+NOTES_TYPE = "application/x-ndjson"
+
+_NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
+_IDENTICAL = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_GZIP_WINDOW = 31
+
+
+class Wire(msgspec.Struct, gc=False):
+    """An HTTP exchange as it was sent and received, except that chunks are joined."""
+
+    request: bytes = b""
+    head: bytes = b""
+    body: bytes = b""
+    address: str = ""
+    cut: str = ""  # Why the body is incomplete, in WARC-Truncated's words.
+
+
+class Original(msgspec.Struct, frozen=True):
+    """The earlier capture that a revisit record stands for."""
+
+    time: float
+    payload_digest: str | None
+
+
+def warcinfo_record(filename: str) -> bytes:
+    block = f"software: Saba/{VERSION}\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n".encode()
+    fields = f"WARC-Filename: {filename}\r\n"
+    return _record("warcinfo", _new_id(), _date(time.time()), fields, "application/warc-fields", block)
+
+
+def notes_record(notes: Sequence[Note]) -> bytes:
+    block = msgspec.json.Encoder().encode_lines(notes)
+    return _record("metadata", _new_id(), _date(time.time()), _target(NOTES_URI), NOTES_TYPE, block)
+
+
+def exchange_records(capture: Capture, wire: Wire, original: Original | None = None) -> bytes:
+    """A response or revisit record and its request; for a failed attempt, a metadata record."""
+    date, record_id, target = _date(capture.time), _new_id(), _target(capture.url)
+    fields = target + _own_fields(capture)
+    if capture.status is None:
+        block = f"failure: {capture.failure}\r\n".encode()
+        return _record("metadata", record_id, date, fields, "application/warc-fields", block)
+    if wire.address:
+        fields += f"WARC-IP-Address: {wire.address}\r\n"
+    if original is not None and capture.origin == Origin.REVISIT:
+        kind, block = "revisit", _stored_head(wire.head)
+        fields += (
+            f"WARC-Profile: {_NOT_MODIFIED if capture.status == 304 else _IDENTICAL}\r\n"
+            f"WARC-Refers-To-Target-URI: {capture.refers_to}\r\nWARC-Refers-To-Date: {_date(original.time)}\r\n"
+        )
+        if original.payload_digest:
+            fields += f"WARC-Payload-Digest: {original.payload_digest}\r\n"
+    else:
+        kind, block = "response", _stored_head(wire.head) + wire.body
+        fields += f"WARC-Payload-Digest: {capture.payload_digest or sha1_label(wire.body)}\r\n"
+        if wire.cut:
+            fields += f"WARC-Truncated: {wire.cut}\r\n"
+    response = _record(kind, record_id, date, fields, "application/http;msgtype=response", block)
+    fields = f"{target}WARC-Concurrent-To: {record_id}\r\n"
+    return response + _record(
+        "request", _new_id(), date, fields, "application/http;msgtype=request", wire.request
+    )
+
+
+def _own_fields(capture: Capture) -> str:
+    fields = f"Saba-Role: {capture.role}\r\n"
+    if capture.depth is not None:
+        fields += f"Saba-Depth: {capture.depth}\r\n"
+    if capture.discovery:
+        fields += f"Saba-Discovery: {capture.discovery}\r\n"
+    if capture.probe_for:
+        fields += f"Saba-Probe-For: {capture.probe_for}\r\n"
+    if capture.http_version == "2":
+        fields += "WARC-Protocol: h2\r\n"
+    if capture.failure:
+        fields += f"Saba-Failure: {capture.failure}\r\n"
+        fields += f"Saba-Failure-Detail: {' '.join(capture.failure_detail.split())}\r\n"
+    return fields
+
+
+def _stored_head(head: bytes) -> bytes:
+    # Readers know only HTTP/1, and must not look for chunks in a body whose chunks are joined.
+    if head.startswith(b"HTTP/2 "):
+        head = b"HTTP/1.1 " + head[7:]
+    position = head.lower().find(b"\ntransfer-encoding:")
+    return head if position < 0 else head[: position + 1] + b"X-Crawler-" + head[position + 1 :]
+
+
+def _record(kind: str, record_id: str, date: str, fields: str, content_type: str, block: bytes) -> bytes:
+    head = (
+        f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: {record_id}\r\nWARC-Date: {date}\r\n{fields}"
+        f"WARC-Block-Digest: {sha1_label(block)}\r\nContent-Type: {content_type}\r\n"
+        f"Content-Length: {len(block)}\r\n\r\n"
+    )
+    return isal_zlib.compress(b"".join((head.encode(), block, b"\r\n\r\n")), 1, _GZIP_WINDOW)
+
+
+def _target(url: str) -> str:
+    return f"WARC-Target-URI: {url}\r\n"
+
+
+def _new_id() -> str:
+    digits = os.urandom(16).hex()
+    return f"<urn:uuid:{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}>"
+
+
+def _date(seconds: float) -> str:
+    whole, micro = divmod(round(seconds * 1e6), 10**6)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(whole))}.{micro:06}Z"
