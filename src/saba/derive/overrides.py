@@ -1,0 +1,24 @@
+"""Verdicts worked out in Python, handed back to DuckDB."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from saba.derive.tables import Tables, literal
+from saba.records import Judgement
+
+
+def overrides_query(tables: Tables, judgements: Iterable[tuple[int, Judgement]]) -> str:
+    """A query for `(id, verdict, reason)`. The rows pass through a file, so memory stays flat."""
+    path = tables.scratch / f"overrides-{len(list(tables.scratch.iterdir()))}.jsonl"
+    encode = msgspec.json.Encoder().encode
+    with path.open("wb") as file:
+        for row_id, judgement in judgements:
+            file.write(
+                encode({"id": row_id, "verdict": judgement.verdict, "reason": judgement.reason}) + b"\n"
+            )
+        empty = not file.tell()
+    if empty:
+        return "SELECT id, verdict, reason FROM rows WHERE false"
+    columns = "{id: 'BIGINT', verdict: 'VARCHAR', reason: 'VARCHAR'}"
+    return f"FROM read_json({literal(path)}, format = 'newline_delimited', columns = {columns})"

@@ -1,0 +1,50 @@
+"""`pages`: the latest visit of each URL whose role is `page`, with everything derived about it."""
+
+from saba.collection.schema import BULKY_COLUMNS, VISIT_COLUMNS
+from saba.derive.tables import Tables
+
+# These describe the visit itself. The others describe the answer, which may be an earlier row's.
+_OWN = (
+    "id", "url", "site", "domain", "time", "role", "origin", "depth", "dynamic", "technology", "discovery",
+    "refers_to", "http_version",
+)  # fmt: skip
+_VALIDATORS = ("etag", "last_modified")
+_LEFT_OUT = (*BULKY_COLUMNS, "verdict", "reason", "probe_for")
+
+
+def _column(name: str) -> str:
+    if name in _OWN:
+        return f"visit.{name}"
+    if name in _VALIDATORS:
+        return f"coalesce(visit.{name}, answer.{name}) AS {name}"
+    return f"answer.{name}"
+
+
+def build(tables: Tables) -> str:
+    tables.need("latest", "originals", "ends", "judged", "duplicates")
+    names = [name for name in VISIT_COLUMNS if name not in _LEFT_OUT]
+    kept = (
+        "content_id, visit.verdict AS own_verdict, visit.reason AS own_reason, answer.verdict AS page_verdict"
+    )
+    # Nearly every visit is its own answer, and needs no second copy of the rows.
+    return f"""
+        WITH answered AS NOT MATERIALIZED (
+            SELECT {", ".join(f"visit.{name}" for name in names)}, {kept.replace("answer.", "visit.")}
+            FROM rows visit JOIN (SELECT id, content_id FROM latest WHERE role = 'page' AND answer_id = id) USING (id)
+            UNION ALL
+            SELECT {", ".join(map(_column, names))}, {kept}
+            FROM (FROM latest WHERE role = 'page' AND answer_id IS DISTINCT FROM id) latest
+            JOIN rows visit USING (id) LEFT JOIN rows answer ON answer.id = answer_id
+        ), arrivals AS (
+            SELECT ends.id, end_url, CASE WHEN end_id IS NULL THEN 'not_fetched'
+                                          ELSE coalesce(judged.verdict, rows.verdict) END AS end_verdict
+            FROM ends LEFT JOIN judged ON judged.id = end_id
+            LEFT JOIN (SELECT id, verdict FROM rows WHERE id IN (SELECT end_id FROM ends)) rows ON rows.id = end_id
+        )
+        SELECT answered.* EXCLUDE (own_verdict, own_reason),
+               coalesce(judged.verdict, own_verdict) AS verdict, coalesce(judged.reason, own_reason) AS reason,
+               duplicate_of, near_duplicate_of,
+               coalesce(end_url, CASE WHEN own_verdict <> 'redirect' THEN url END) AS final_url,
+               coalesce(nullif(coalesce(judged.verdict, own_verdict), 'redirect'), end_verdict) AS final_verdict
+        FROM answered LEFT JOIN judged USING (id) LEFT JOIN duplicates USING (id) LEFT JOIN arrivals USING (id)
+    """

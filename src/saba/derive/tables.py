@@ -1,0 +1,173 @@
+"""A collection's rows and all that follows from them, as tables in DuckDB.
+
+`need(name)` makes a table ready. Each is built by the `build` function in the module of its name, which
+returns a query. The result is kept as Parquet: in the collection by its coordinator, else in a temporary
+folder, so that reading changes nothing.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+
+import duckdb
+
+from saba.collection import layout
+from saba.collection.reader import Collection
+from saba.collection.schema import BULKY_COLUMNS, NOTE_COLUMNS, VISIT_COLUMNS
+from saba.records import SabaError
+
+# Raise it when a change gives other results from the same rows.
+DERIVATION = 1
+MEMORY_LIMIT = "1200MB"
+
+PUBLIC_VIEWS = ("visits", "pages", "skipped", "links", "sites", "ranks", "freshness", "missing", "notes")
+
+_SLIM = ", ".join(
+    f"rows.{name}" for name in VISIT_COLUMNS if name not in (*BULKY_COLUMNS, "verdict", "reason")
+)
+# Name: (the tables that it reads, its query). These are cheap enough not to be stored.
+_VIEWS = {
+    "visits": (
+        ("judged",),
+        f"""SELECT {_SLIM}, coalesce(judged.verdict, rows.verdict) AS verdict,
+                   coalesce(judged.reason, rows.reason) AS reason, rows.verdict AS page_verdict
+            FROM rows LEFT JOIN judged USING (id)""",
+    ),
+    "links": (
+        ("latest",),
+        """SELECT latest.url AS source, unnest(link_targets) AS target, unnest(link_texts) AS text,
+                  unnest(link_kinds) AS kind, latest.id AS source_id
+           FROM rows JOIN latest ON latest.content_id = rows.id AND latest.role = 'page'""",
+    ),
+    "skipped": (
+        (),
+        """SELECT url, arg_max(cause, time) AS cause, any_value(site) AS site, arg_max(detail, time) AS detail
+           FROM notes ANTI JOIN (SELECT url FROM rows WHERE role = 'page') USING (url)
+           WHERE kind = 'skipped' GROUP BY url""",
+    ),
+}
+
+
+def literal(text: object) -> str:
+    """A string as SQL, for the places that take no parameter."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def _read_parquet(paths: list[Path]) -> str:
+    # DuckDB reads a path as a glob.
+    names = (literal(str(path).translate({ord(mark): f"[{mark}]" for mark in "[*?"})) for path in paths)
+    return f"read_parquet([{', '.join(names)}], union_by_name = true, hive_partitioning = false)"
+
+
+def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
+    settings: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "memory_limit": MEMORY_LIMIT,
+        "preserve_insertion_order": False,
+        "temp_directory": str(scratch / "spill"),
+    }
+    connection = duckdb.connect(config=settings)
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+class Tables:
+    """`rows` (as stored, with page-alone verdicts) and `notes` are always there.
+
+    Only the collection's coordinator may pass `keep`. With `beside`, the tables share another's connection,
+    in a schema of their own.
+    """
+
+    def __init__(self, collection: Collection, *, keep: bool = False, beside: "Tables | None" = None) -> None:
+        self.collection = collection
+        self.scratch = Path(tempfile.mkdtemp(prefix="saba-"))
+        self.connection: duckdb.DuckDBPyConnection = (
+            beside.connection.cursor() if beside else connect(self.scratch)
+        )
+        self.schema = f"collection_{id(self)}"
+        self._kept = collection.folder / layout.DERIVED / f"{DERIVATION}-{collection.visit_count}"
+        self._keep = keep
+        self._ready = {"rows", "notes"}
+        try:
+            if keep:
+                self._drop_stale()
+            self.connection.execute(f"CREATE SCHEMA {self.schema}; SET schema = {literal(self.schema)}")
+            self._open_parts("rows", "visits", VISIT_COLUMNS)
+            self._open_parts("notes", "notes", NOTE_COLUMNS)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self.close()
+        if isinstance(error, duckdb.IOException):
+            raise SabaError(f"{str(error).splitlines()[0]}; check the disk and try again.") from error
+
+    def close(self) -> None:
+        self.connection.close()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def need(self, *names: str) -> None:
+        for name in names:
+            if name in self._ready:
+                continue
+            if name in _VIEWS:
+                reads, query = _VIEWS[name]
+                self.need(*reads)
+            else:
+                query = f"FROM {_read_parquet([self._stored(name)])}"
+            self.connection.execute(f"CREATE VIEW {name} AS {query}")
+            self._ready.add(name)
+
+    def fetch(self, query: str, parameters: object = None) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query, parameters).fetchall()
+
+    def stream(self, query: str, parameters: object = None) -> Iterator[tuple[Any, ...]]:
+        """A query's rows, a few at a time, on a connection of its own that sees no temporary table."""
+        with self.connection.cursor() as cursor:
+            cursor.execute(f"SET schema = {literal(self.schema)}").execute(query, parameters)
+            while rows := cursor.fetchmany(2048):
+                yield from rows
+
+    def _stored(self, name: str) -> Path:
+        path = self._kept / f"{name}.parquet"
+        if path.exists():
+            return path
+        query = import_module(f"saba.derive.{name}").build(self)
+        if self._keep:
+            self._kept.mkdir(parents=True, exist_ok=True)
+        else:
+            path = self.scratch / path.name
+        draft = layout.draft_of(path)
+        self.connection.execute(f"COPY ({query}) TO {literal(draft)} (FORMAT parquet, ROW_GROUP_SIZE 32768)")
+        layout.put_in_place(draft, path)
+        return path
+
+    def _drop_stale(self) -> None:
+        for folder in self._kept.parent.glob("*-*"):
+            if folder != self._kept:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _open_parts(self, view: str, kind: str, columns: dict[str, str]) -> None:
+        paths = self.collection.paths(kind)
+        source, present = "(SELECT 1 WHERE false)", set()
+        try:
+            if paths:
+                source = _read_parquet(paths)
+                present = {row[0] for row in self.fetch(f"DESCRIBE FROM {source}")}
+            selected = (
+                f"{name if name in present else 'NULL'}::{sql} AS {name}" for name, sql in columns.items()
+            )
+            self.connection.execute(f"CREATE VIEW {view} AS SELECT {', '.join(selected)} FROM {source}")
+        except duckdb.Error as error:
+            cause = str(error).splitlines()[0]
+            raise SabaError(
+                f"A part of {self.collection.folder} is damaged ({cause}); restore it."
+            ) from error
