@@ -8,13 +8,13 @@ from saba.derive.tables import Tables
 
 def build(tables: Tables) -> str:
     tables.need("originals")
-    return """
+    return f"""
         WITH last AS (
             -- A record with a body outranks a line of a log or an index about the same second.
             SELECT arg_max(id, epoch(date_trunc('second', time))::HUGEINT * (1::HUGEINT << 90)
                                + (origin <> 'log')::HUGEINT * (1::HUGEINT << 89)
                                + (epoch_us(time) % 1000000)::HUGEINT * (1::HUGEINT << 64) + id) AS id
-            FROM rows WHERE role IN ('page', 'probe') GROUP BY url, role
+            FROM rows WHERE role = 'probe' OR role = 'page' AND {tables.in_period} GROUP BY url, role
         )
         SELECT rows.id, url, site, role, probe_for,
                CASE WHEN originals.id IS NULL THEN rows.id ELSE originals.content_id END AS content_id,

@@ -8,6 +8,7 @@ folder, so that reading changes nothing.
 import shutil
 import tempfile
 from collections.abc import Iterator
+from datetime import datetime
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
@@ -24,6 +25,9 @@ DERIVATION = 1
 MEMORY_LIMIT = "1200MB"
 
 PUBLIC_VIEWS = ("visits", "pages", "skipped", "links", "sites", "ranks", "freshness", "missing", "notes")
+
+# These are about single rows, and hold for any period.
+_TIMELESS = ("originals", "look_alikes")
 
 _SLIM = ", ".join(
     f"rows.{name}" for name in VISIT_COLUMNS if name not in (*BULKY_COLUMNS, "verdict", "reason")
@@ -92,6 +96,8 @@ class Tables:
         self._kept = collection.folder / layout.DERIVED / f"{DERIVATION}-{collection.visit_count}"
         self._keep = keep
         self._ready = {"rows", "notes"}
+        self._whole: Tables | None = None
+        self.period: tuple[datetime, datetime] | None = None
         try:
             if keep:
                 self._drop_stale()
@@ -113,6 +119,17 @@ class Tables:
     def close(self) -> None:
         self.connection.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def during(self, start: datetime, end: datetime) -> "Tables":
+        """The tables in which a page is a URL's last visit from `start` to just before `end`."""
+        part = Tables(self.collection, beside=self)
+        part._whole, part.period = self, (start, end)
+        return part
+
+    @property
+    def in_period(self) -> str:
+        """A condition on the column `time`."""
+        return "time >= '{}' AND time < '{}'".format(*self.period) if self.period else "true"
 
     def need(self, *names: str) -> None:
         for name in names:
@@ -137,9 +154,13 @@ class Tables:
                 yield from rows
 
     def _stored(self, name: str) -> Path:
+        if self._whole is not None and name in _TIMELESS:
+            return self._whole._stored(name)
         path = self._kept / f"{name}.parquet"
-        if path.exists():
+        if self.period is None and path.exists():
             return path
+        if (self.scratch / path.name).exists():
+            return self.scratch / path.name
         query = import_module(f"saba.derive.{name}").build(self)
         if self._keep:
             self._kept.mkdir(parents=True, exist_ok=True)

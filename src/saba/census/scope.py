@@ -1,0 +1,64 @@
+"""The pages that a census counts, and what each section needs to count them."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from saba.census.shares import Breakdown, Facet, tally
+from saba.derive.tables import Tables, literal
+
+# One collection's numbers, as they stand in the JSON report.
+Census = dict[str, Any]
+
+MAX_LISTED = 1000
+MAX_SITES_LISTED = 100_000
+
+IS_HTML = "media_type IN ('text/html', 'application/xhtml+xml')"
+
+
+class Scope:
+    """The view `counted` holds the rows of `pages` that the report is about.
+
+    A `brief` census is one of many time slices, and leaves out the long lists.
+    """
+
+    def __init__(self, tables: Tables, condition: str | None = None, *, brief: bool = False) -> None:
+        self.tables = tables
+        self.brief = brief
+        self.narrowed = condition is not None or tables.period is not None
+        self.shares: dict[str, Breakdown | None] = {}
+        tables.need("pages")
+        tables.connection.execute(f"CREATE OR REPLACE VIEW counted AS FROM pages WHERE {condition or 'true'}")
+        [(self.pages, from_logs, self.parsed)] = tables.fetch(
+            "SELECT count(*), count(*) FILTER (origin = 'log' AND digest IS NULL), count(charset) FROM counted"
+        )
+        self.from_logs: int = from_logs
+        self.has_bodies: bool = not self.pages or from_logs < self.pages
+
+    def tally(
+        self, facets: Mapping[str, Facet], source: str = "counted", weight: str = "1"
+    ) -> dict[str, Breakdown]:
+        """Break down the rows of `source`, which has a column `site`, and file the results under `shares`."""
+        found = tally(self.tables, facets, source, weight)
+        self.shares.update(found)
+        return found
+
+    def not_measured(self, *keys: str) -> None:
+        self.shares.update(dict.fromkeys(keys))
+
+    def records(self, query: str) -> list[dict[str, Any]]:
+        result = self.tables.connection.execute(query)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def on_counted_sites(self) -> str:
+        """A condition for rows that are no pages, such as notes."""
+        return "site IN (SELECT site FROM counted)" if self.narrowed else "true"
+
+
+def sql_list(values: Iterable[str]) -> str:
+    return f"({', '.join(map(literal, sorted(values)))})"
+
+
+def timestamp(moment: datetime | None) -> str | None:
+    return None if moment is None else moment.isoformat(timespec="seconds") + "Z"

@@ -1,0 +1,92 @@
+"""A report as plain data, in no language and no format. Sections make it; the writers render it."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from saba.census.scope import Census
+
+# How a cell is shown. "web" is text from outside; "label" a key of `labels.<Column.labels>`; "urls" a list.
+Kind = Literal[
+    "count", "number", "percent", "bytes", "share", "date", "period", "label", "web", "url", "urls", "host"
+]  # fmt: skip
+
+
+class Text(NamedTuple):
+    """A sentence from the locale files. A value is a number, a Text, a Cell, or a list of them."""
+
+    key: str
+    values: dict[str, Any] = {}  # noqa: RUF012
+
+
+class Cell(NamedTuple):
+    """A value that brings its own kind. The value None is "not measured"."""
+
+    value: Any
+    kind: Kind
+    labels: str = ""
+
+
+class Column(NamedTuple):
+    """`key` names it in CSV and, as `columns.<key>`, in the locale files, unless it stands for a web."""
+
+    key: str
+    kind: Kind
+    labels: str = ""
+    web: "Web | None" = None
+
+
+class Web(NamedTuple):
+    """A collection, one period of it, or a published study: one of the things set side by side."""
+
+    name: str
+    census: Census
+    period: str | None = None
+    published: bool = False
+
+
+class Line(NamedTuple):
+    name: Cell | Text
+    points: Sequence[tuple[float, float]]
+
+
+class Plot(NamedTuple):
+    """Lines over numeric axes. On a "date" axis x is seconds since 1970."""
+
+    x: Column
+    y: Column
+    lines: Sequence[Line]
+    style: Literal["line", "steps", "dots"] = "line"
+    logarithmic: bool = False
+
+
+class Table(NamedTuple):
+    """Its title and definition are `tables.<key>.title` and `.definition`, filled in with `values`.
+
+    The first column names the rows. With the chart "bars", the columns that stand for webs are drawn; if
+    there are none, the second column.
+    """
+
+    key: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Any]]
+    chart: Plot | Literal["bars", "bow_tie"] | None = None
+    totals: Sequence[int | None] | None = None  # The denominator of each column after the first.
+    about: Web | None = None  # For a table about one collection.
+    values: dict[str, Any] = {}  # noqa: RUF012
+    notes: Sequence[Text] = ()
+    browse: bool = False  # A list that may be long: it is paged, sorted and filtered.
+
+
+class Section(NamedTuple):
+    """Its heading and opening are `sections.<key>.title` and `.intro`."""
+
+    key: str
+    blocks: Sequence[Table | Text]
+
+
+class Subject(NamedTuple):
+    """What a report is about. Tables compare `webs`; lists are made for each of `collections`."""
+
+    collections: Sequence[Web]
+    webs: Sequence[Web]
+    where: Sequence[str] = ()

@@ -1,0 +1,28 @@
+"""The report that ends a crawl, an import or a revisit."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from saba.census.scope import Scope
+from saba.census.take import take_census
+from saba.collection import layout
+from saba.collection.reader import Collection
+from saba.derive.tables import Tables
+from saba.reporting.report import Report
+
+
+class Summary(NamedTuple):
+    path: Path
+    pages: int
+    sites: int
+    verdicts: dict[str, int]  # Only those that occur.
+
+
+def publish(folder: Path) -> Summary:
+    """Derive the collection's tables, keep them, and write its report. The caller holds the writer's lock."""
+    collection = Collection(folder)
+    with Tables(collection, keep=True) as tables:
+        census = take_census(Scope(tables))
+    path = folder / layout.REPORT
+    layout.replace_file(path, Report({collection.name: census}).render("html").encode())
+    return Summary(path, census["pages"], census["sites"], census["verdicts"])
