@@ -1,0 +1,47 @@
+import pytest
+
+from saba.verdict.history import judge_against_copy
+from saba.web.html import parse_page
+from support.versions import CASINO, OTHER_STORY, article, redesigned
+
+EMPTIED = article("Sorry, nothing here.", "Coast Society")
+
+
+def judge(saved, current, score=None):
+    return judge_against_copy(parse_page(saved), parse_page(current), score)
+
+
+def test_an_unrelated_page_is_a_replacement():
+    judgement = judge(article(), CASINO)
+    assert judgement.verdict == "soft_404"
+    assert judgement.reason.startswith("replaced by something unrelated")
+
+
+@pytest.mark.parametrize(
+    "current",
+    [
+        article(),
+        redesigned(),
+        article(OTHER_STORY, "Saffron"),
+        CASINO.replace("Lucky Spin Casino", "The lighthouse"),
+        EMPTIED,
+    ],
+    ids=["same", "redesign", "new text in the old frame", "same name", "short but unsuspected"],
+)
+def test_a_page_that_keeps_something_is_not_decayed(current):
+    assert judge(article(), current) is None
+
+
+def test_a_stub_is_no_standard_for_what_follows():
+    assert judge("<title>Soon</title><pre>Watch this space</pre>", article()) is None
+
+
+def test_lost_text_tips_a_doubtful_score():
+    assert judge(article(), EMPTIED, 0.35).reason.startswith("emptied")
+    assert judge(article(), article(), 0.35) is None
+
+
+def test_chinese_has_keywords_too():
+    saved = article("灯塔看守人每天傍晚爬上狭窄的楼梯点亮大灯，渔船依靠这束光穿过风暴回到港口。", "灯塔")
+    assert judge(saved, CASINO) is not None
+    assert judge(saved, redesigned("灯塔看守人每天傍晚爬上狭窄的楼梯点亮大灯，渔船依靠这束光。")) is None
