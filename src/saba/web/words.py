@@ -111,3 +111,15 @@ def _hash_words(letters: NDArray[np.uint32], starts: NDArray[np.intp]) -> NDArra
     powers, inverses = _POWERS.up_to(len(letters))
     sums = np.add.reduceat(letters * powers[: len(letters)], starts)
     return mix(sums * inverses.take(starts) * np.uint64(_BASE))
+
+
+def spaced_words(text: str) -> str:
+    """The words of `tokenise` as one string, with one space or more between them."""
+    codes = _folded_codes(text[:MAX_CHARACTERS])
+    if codes.max(initial=0) >= _ALONE:
+        alone = codes >= _ALONE
+        widths = 1 + 2 * alone
+        spaced = np.full(widths.sum(), _SPACE, dtype=np.uint32)
+        spaced[widths.cumsum() - 1 - alone] = codes & _CODE
+        codes = spaced
+    return str(codes.data, "utf-32-le")
