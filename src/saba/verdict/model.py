@@ -3,8 +3,12 @@
 from pathlib import Path
 from typing import Protocol
 
-from saba.records import Judgement, SabaError, Verdict
+from saba.records import Judgement, SabaError
+from saba.verdict.default_model import DefaultModel
+from saba.verdict.model_file import StoredModel, damaged, read_model
 from saba.web.html import Page
+
+SHIPPED_MODEL = Path(__file__).parent / "data" / "default.saba"
 
 
 class PageModel(Protocol):
@@ -15,17 +19,17 @@ class PageModel(Protocol):
         ...
 
 
-class StatusOnly:
-    """Takes every page at its status's word, which leaves soft 404s to site evidence."""
-
-    name = "status only"
-
-    def judge(self, page: Page) -> Judgement:
-        return Judgement(Verdict.OK, "answered with a page", 0.0)
-
-
 def load_model(path: Path | str | None = None) -> PageModel:
     """The model in a file, or the shipped one."""
-    if path is not None:
-        raise SabaError(f"{path} is not a Saba model.")
-    return StatusOnly()
+    file = SHIPPED_MODEL if path is None else Path(path)
+    stored, checksum = read_model(file)
+    try:
+        return build_model(stored, f"{stored.method} {checksum}")
+    except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
+        raise damaged(file) from error
+
+
+def build_model(stored: StoredModel, name: str) -> PageModel:
+    if stored.method == "default":
+        return DefaultModel(stored, name)
+    raise SabaError(f"This Saba does not know models of the method «{stored.method}»; upgrade it.")

@@ -12,6 +12,8 @@ from saba.records import LinkKind
 from saba.web.text import one_line
 
 MAX_LINKS = 10_000
+SHORT_PAGE = 2500  # Characters of text.
+PIECE_BREAK = "\x1f"  # White space to `str.split`, and absent from real text.
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 
 _INVISIBLE = ["script", "style", "template", "svg", "select", "datalist", "iframe", "noembed", "noframes"]
@@ -25,6 +27,8 @@ _LOOKS_LIKE_HTML = re.compile(
 )
 _MAX_REDIRECT_WAIT = 10
 _MAX_HEADINGS = 40
+_MAX_PIECES = 4000
+_NEXT_TO_NO_TEXT = 200
 _LINK, _NOFOLLOW, _EMBED = LinkKind.LINK.value, LinkKind.NOFOLLOW.value, LinkKind.EMBED.value
 
 
@@ -46,6 +50,12 @@ class Page(msgspec.Struct, gc=False):
     licence: str | None = None
     scripts: int = 0
     password_fields: int = 0
+    # The next three are for the page model, and have PIECE_BREAK between one text node and the next.
+    pieces: str = ""  # The start of `text`; on a short page, less the text of its links.
+    link_pieces: str = ""  # The text of a short page's links.
+    frame_pieces: str = ""  # The start of `frame_text`.
+    body_names: str = ""  # The `class` and `id` of the body.
+    pictures: int = 0  # Images, frames and players; counted only where there is next to no text.
 
 
 def looks_like_html(body: bytes) -> bool:
@@ -57,17 +67,26 @@ def parse_tree(html: str) -> LexborHTMLParser:
     return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def parse_page(html: str, *, contexts: bool = False) -> Page:
+def parse_page(html: str, *, contexts: bool = False, links: bool = True) -> Page:
+    """Without `links`, which are a third of the cost, `base`, `licence` and the links stay empty."""
     tree = parse_tree(html)
     page = Page(html)
-    if tree.root is not None:
-        page.language = tree.root.attributes.get("lang") or tree.root.attributes.get("xml:lang")
-    _read_references(tree, page, contexts)
+    if (root := tree.root) is not None:
+        attributes = root.attributes
+        page.language = attributes.get("lang") or attributes.get("xml:lang")
+    if links:
+        _read_references(tree, page, contexts)
+    else:
+        page.scripts = len(tree.tags("script"))
+        for node in tree.css("meta,input[type=password i]"):
+            _read_other(node, node.tag, node.attributes, page)
     tree.strip_tags(_INVISIBLE, recursive=True)
     if title := tree.css_first("title"):
         page.title = one_line(title.text())
-    if tree.body is not None:
-        _read_text(tree.body, page)
+    if (body := tree.body) is not None:
+        _read_text(body, page)
+    else:
+        page.pictures = len(tree.tags("frame"))
     return page
 
 
@@ -156,18 +175,41 @@ def _read_link_element(attributes: dict[str, str | None], page: Page) -> None:
 
 
 def _read_text(body: LexborNode, page: Page) -> None:
-    page.noscript_text = _take_out(body.css("noscript"))
-    page.frame_text = _take_out(body.css(_FRAME))
+    attributes = body.attributes
+    page.body_names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".strip()
+    page.noscript_text = _single_spaced(_take_out(body.css("noscript")))
+    frame = _take_out(body.css(_FRAME))
     page.headings = [one_line(node.text(separator=" ")) for node in body.css("h1,h2,h3")[:_MAX_HEADINGS]]
-    page.text = " ".join(body.text(separator=" ").split())
-    if not page.text:
-        page.text, page.frame_text = page.frame_text, ""
+    pieces = _pieces(body)
+    if not pieces.strip():
+        pieces, frame = frame, ""
+    page.text, page.pieces = _single_spaced(pieces), pieces[:_MAX_PIECES]
+    page.frame_text, page.frame_pieces = _single_spaced(frame), frame[:_MAX_PIECES]
+    if len(page.text) < _NEXT_TO_NO_TEXT:
+        page.pictures = _count_pictures(body, page.html)
+    if len(page.text) <= SHORT_PAGE:
+        page.link_pieces = _take_out(body.css("a[href]"))[:_MAX_PIECES]
+        page.pieces = _pieces(body)[:_MAX_PIECES]
+
+
+def _pieces(node: LexborNode) -> str:
+    return node.text(separator=PIECE_BREAK, strip=True, skip_empty=True)
+
+
+def _single_spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _take_out(nodes: list[LexborNode]) -> str:
     # Innermost first, so that no text is read twice.
     texts = []
     for node in reversed(nodes):
-        texts.append(node.text(separator=" "))
+        texts.append(_pieces(node))
         node.decompose(recursive=False)
-    return " ".join(" ".join(reversed(texts)).split())
+    return PIECE_BREAK.join(reversed(texts))
+
+
+def _count_pictures(body: LexborNode, html: str) -> int:
+    # Inline frames have left the tree by now; those within <noscript> are counters, not content.
+    frames = html.count("<iframe") - html.count("<noscript><iframe")
+    return len(body.css("img,video,audio,embed,object,canvas")) + frames

@@ -1,0 +1,189 @@
+"""The shipped model's recipe: learn what sentences say, then learn to weigh what a page's sentences say."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saba.records import Verdict
+from saba.training.catalogues import Sentence
+from saba.training.corpus import Example
+from saba.training.generated import PageMaker
+from saba.training.network_fit import fit_network
+from saba.training.phrases import SOURCE, read_phrases, vary
+from saba.training.wording_fit import SentenceTable, from_wording, to_wording
+from saba.verdict.default_model import LAYERS, OUTCOMES, DefaultModel, has_sign
+from saba.verdict.model_file import StoredModel
+from saba.verdict.reading import (
+    MENU,
+    TEXT,
+    Reading,
+    describe,
+    listen,
+    plain_facts,
+    read_page,
+    split_sentences,
+)
+from saba.verdict.wording import HASH_BITS, Topic, Wording, letter_runs
+from saba.web.html import PIECE_BREAK, Page
+
+THRESHOLD = 0.5
+MIN_GROUPS = 3  # A run of letters from crawled pages is kept only if so many groups of sites use it.
+
+_INNER_FOLDS = 3
+_GENERATED = 1500
+_SENTENCES_OF_A_LIVING_PAGE = 14
+_TROUBLES = len(OUTCOMES) - 1
+
+
+class DefaultRecipe:
+    """Prepares a corpus once; `fit` may then be called for any part of it."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        translations: Sequence[Sentence] = (),
+        base: DefaultModel | None = None,
+    ) -> None:
+        self._examples, self._base = examples, base
+        self._sentences = [*vary(read_phrases(), translations), *translations]
+        self._readings = [read_page(example.page) for example in examples]
+        texts = [sentence.text for sentence in self._sentences]
+        self._rows: list[range] = []
+        for example, reading in zip(examples, self._readings, strict=True):
+            taken = _sentences_to_learn(example, reading)
+            self._rows.append(range(len(texts), len(texts) + len(taken)))
+            texts += taken
+        self._texts = texts
+        self._table = SentenceTable(texts)
+
+    def fit(self, chosen: Sequence[int], without_sources: frozenset[str] = frozenset()) -> StoredModel:
+        usable = np.array([each.source not in without_sources for each in self._sentences])
+        start = from_wording(self._base.wording) if self._base else None
+        targets, importance = self._sentence_targets(usable)
+        allowed = self._table.hashes_in(importance[:, 0] > 0)
+        first_odds = self._table.log_odds(self._table.fit(targets, importance, allowed, start))
+        self._add_page_targets(chosen, first_odds, targets, importance)
+        allowed |= self._widely_used(chosen)
+        # The network must learn from scores as they come out on unseen sites.
+        cases: list[tuple[NDArray[np.float32], Verdict, float]] = []
+        for fold in range(_INNER_FOLDS):
+            unseen = [index for index in chosen if self._examples[index].fold(_INNER_FOLDS, "inner") == fold]
+            held = usable & np.array([each.key // 24 % _INNER_FOLDS == fold for each in self._sentences])
+            partial = importance.copy()
+            partial[np.flatnonzero(held)] = 0
+            partial[[row for index in unseen for row in self._rows[index]]] = 0
+            wording = to_wording(self._table.fit(targets, partial, allowed, start))
+            cases += self._real_cases(unseen, wording) + self._generated_cases(unseen, held, wording, fold)
+        wording = to_wording(self._table.fit(targets, importance, allowed, start))
+        return self._assemble(wording, cases, len(chosen))
+
+    def _sentence_targets(self, usable: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        targets = np.zeros((self._table.size, len(Topic)), dtype=np.float32)
+        importance = np.zeros_like(targets)
+        for row in np.flatnonzero(usable):
+            sentence = self._sentences[row]
+            importance[row] = 2 if sentence.source == SOURCE else 1
+            if sentence.topic is not None:
+                targets[row, sentence.topic] = 1
+                importance[row, sentence.topic] *= 2
+        return targets, importance
+
+    def _add_page_targets(
+        self,
+        chosen: Sequence[int],
+        odds: NDArray[np.float32],
+        targets: NDArray[np.float32],
+        importance: NDArray[np.float32],
+    ) -> None:
+        """A label is about a whole page, so a first model picks the sentences that earned it."""
+        seen: set[tuple[str, str]] = set()
+        for index in chosen:
+            example, rows = self._examples[index], self._rows[index]
+            topic = OUTCOMES.index(example.verdict) - 1
+            best = odds[rows.start : rows.stop, topic].max(initial=-np.inf)
+            for row in rows:
+                if (example.group, self._texts[row]) in seen:
+                    continue
+                seen.add((example.group, self._texts[row]))
+                if example.verdict is Verdict.OK:
+                    importance[row, :_TROUBLES] = 1
+                    importance[row, _TROUBLES:] = odds[row, _TROUBLES:] < -1
+                elif odds[row, topic] > -0.5 or odds[row, topic] == best > -3:
+                    targets[row, topic] = 1
+                    importance[row, :_TROUBLES] = odds[row, :_TROUBLES] < 0
+                    importance[row, topic] = 2
+
+    def _widely_used(self, chosen: Sequence[int]) -> NDArray[np.bool_]:
+        by_group = defaultdict(list)
+        for index in chosen:
+            by_group[self._examples[index].group].append(self._readings[index].runs.hashes.ravel())
+        counts = np.zeros(2**HASH_BITS, dtype=np.int32)
+        for hashes in by_group.values():
+            counts[np.concatenate(hashes)] += 1  # Once for a hash, however often it is listed.
+        # A model of a few sites is for those sites, and must be free to learn their wording.
+        return counts >= (1 if self._base or len(by_group) < 10 * MIN_GROUPS else MIN_GROUPS)
+
+    def _real_cases(self, unseen: list[int], wording: Wording) -> list[Any]:
+        alike: dict[tuple[str, Verdict], int] = defaultdict(int)
+        for index in unseen:
+            alike[self._examples[index].group, self._examples[index].verdict] += 1
+        cases = []
+        for index in unseen:
+            example = self._examples[index]
+            inputs = _inputs(example.page, self._readings[index], wording)
+            if inputs is not None:
+                cases.append((inputs, example.verdict, alike[example.group, example.verdict] ** -0.4))
+        return cases
+
+    def _generated_cases(
+        self, unseen: list[int], held: NDArray[np.bool_], wording: Wording, seed: int
+    ) -> list[Any]:
+        frames = [
+            self._examples[index].page for index in unseen if self._examples[index].verdict is Verdict.OK
+        ]
+        sentences = [self._sentences[row] for row in np.flatnonzero(held)]
+        # A message that this wording cannot read at all would teach that silence is suspect.
+        messages = [each for each in sentences if each.topic is not None]
+        runs = letter_runs([each.text for each in messages])
+        odds = wording.log_odds(wording.sums(runs), runs.lengths)
+        readable = [each for each, row in zip(messages, odds, strict=True) if row[each.topic] > -0.5]
+        maker = PageMaker([each for each in sentences if each.topic is None] + readable, frames, seed)
+        cases = [
+            (_inputs(page, read_page(page), wording), verdict, 0.4)
+            for page, verdict in maker.pages(_GENERATED)
+        ]
+        return [case for case in cases if case[0] is not None]
+
+    def _assemble(self, wording: Wording, cases: list[Any], pages: int) -> StoredModel:
+        inputs, verdicts, importance = zip(*cases, strict=True)
+        targets = np.eye(len(OUTCOMES), dtype=np.float32)[[*map(OUTCOMES.index, verdicts)]]
+        start = [self._base.stored.arrays[layer] for layer in LAYERS] if self._base else None
+        layers = fit_network(np.array(inputs), targets, np.array(importance), start)
+        arrays: dict[str, Any] = {
+            "hashes": wording.hashes,
+            "weights": wording.weights,
+            "terms": wording.terms,
+        }
+        settings = {"threshold": THRESHOLD, "pages": pages, "adapted_from": self._base and self._base.name}
+        return StoredModel("default", settings, arrays | dict(zip(LAYERS, layers, strict=True)))
+
+
+def _inputs(page: Page, reading: Reading, wording: Wording) -> NDArray[np.float32] | None:
+    said = listen(reading, wording)
+    return (
+        describe(reading, said, plain_facts(page, reading), wording)
+        if has_sign(page, reading, said)
+        else None
+    )
+
+
+def _sentences_to_learn(example: Example, reading: Reading) -> list[str]:
+    top = reading.sentences[: reading.zone_starts[TEXT]]
+    text = reading.sentences[reading.zone_starts[TEXT] : reading.zone_starts[MENU]]
+    if example.verdict is Verdict.OK:
+        text = split_sentences(example.page.pieces + PIECE_BREAK + example.page.link_pieces)
+        text = text[:: len(text) // _SENTENCES_OF_A_LIVING_PAGE + 1]
+    return [each[:150] for each in dict.fromkeys(top + text[:60]) if each]

@@ -1,0 +1,131 @@
+"""Made-up pages for the kinds that corpora lack: tiny living pages, and plain messages in many languages.
+
+They train the network; no reported figure counts them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from html import escape
+from random import Random
+
+import msgspec
+
+from saba.records import Verdict
+from saba.training.catalogues import Sentence
+from saba.training.phrases import SOURCE
+from saba.verdict.default_model import OUTCOMES
+from saba.verdict.wording import Topic
+from saba.web.html import PIECE_BREAK, SHORT_PAGE, Page, parse_page
+
+_NOUNS = (
+    "Page",
+    "Item",
+    "Product",
+    "Article",
+    "Post",
+    "Room",
+    "Story",
+    "Doc",
+    "صفحه",
+    "کالا",
+    "Товар",
+    "Seite",
+)
+_NUMBERS = (404, 404, 404, 403, 500, 503, 410, 1, 3, 12, 2024)
+_DOMAINS = ("example.com", "shop.example.ir", "www.primer.ru", "my-site.org")
+_CODES = {Topic.ABSENT: ("404",), Topic.ERROR: ("500", "502", "503")}
+_SHARES = {Topic.ABSENT: 3, Topic.PARKED: 2, Topic.PLACEHOLDER: 2, Topic.BLOCKED: 2, Topic.ERROR: 1}
+
+
+class PageMaker:
+    def __init__(self, sentences: Sequence[Sentence], frames: Sequence[Page], seed: int) -> None:
+        """`frames` are living pages."""
+        self._random = Random(seed)
+        self._frames = [page for page in frames if len(page.text) > 300]
+        self._texts: dict[tuple[str, Topic | None], list[str]] = defaultdict(list)
+        self._messages: dict[Topic | None, list[Sentence]] = defaultdict(list)
+        for sentence in sentences:
+            self._texts[sentence.language, sentence.topic].append(sentence.text)
+            if sentence.source == SOURCE or sentence.topic in (Topic.ABSENT, Topic.ERROR):
+                self._messages[sentence.topic].append(sentence)
+
+    def pages(self, count: int) -> Iterator[tuple[Page, Verdict]]:
+        topics = [topic for topic in _SHARES if self._messages[topic]]
+        for topic in self._random.choices(topics, [_SHARES[each] for each in topics], k=count // 2):
+            message = self._random.choice(self._messages[topic])
+            yield self._dead(message, topic), OUTCOMES[topic + 1]
+            yield self._living(message), Verdict.OK
+
+    def _some(self, language: str, topic: Topic | None, most: int, least: int = 0) -> list[str]:
+        texts = self._texts[language, topic] or self._texts["en", topic] or [""]
+        return self._random.choices(texts, k=self._random.randint(least, most))
+
+    def _dead(self, message: Sentence, topic: Topic) -> Page:
+        pick, chance = self._random.choice, self._random.random
+        language, text = message.language, message.text
+        code = pick(_CODES.get(topic, ("",)))
+        if code and chance() < 0.04:
+            return _page(pick((code, "", "Site")), code, self._some(language, Topic.ADVICE, 1))
+        name = pick(_DOMAINS) if chance() < 0.5 else self._some(language, None, 1, 1)[0][:25]
+        title = pick((text, text, f"{text} | {name}", f"{code} {text}", name, name, code, ""))
+        heading = pick((text, text, code, name, ""))
+        lines = self._some(language, topic, 1) + self._some(language, None, pick((0, 0, 1, 3, 6)))
+        if heading != text:
+            lines.append(text)
+        if topic in _CODES:
+            lines += self._some(language, Topic.ADVICE, 2)
+        self._random.shuffle(lines)
+        page = _page(title, heading, lines, self._some(language, pick((None, Topic.ADVICE)), pick((0, 1, 3))))
+        if self._frames and topic is Topic.ABSENT and heading == text and chance() < 0.4:
+            return _set_into(page, pick(self._frames), self._random.randint(50, 900))
+        return page
+
+    def _living(self, message: Sentence) -> Page:
+        pick, kind = self._random.choice, self._random.random()
+        language = message.language
+        if kind < 0.15:
+            number = pick(_NUMBERS)
+            title = f"{pick(_NOUNS)} {number}"
+            lines = [f"{pick(_NOUNS)} {number}", *self._some(language, None, pick((0, 0, 3)))]
+            return _page(title, pick((title, "")), lines + [f"Item {number + 1}"] * pick((0, 1)))
+        if kind < 0.27:
+            # A list of links, some of them to dead pages, or a list of numbers.
+            labels = [message.text, str(pick(_NUMBERS)), *self._some(language, None, 6)]
+            title = pick(("", "Links", "Index of /files", self._some(language, None, 1, 1)[0][:30]))
+            if kind < 0.17:
+                return _page(title, pick((title, "")), [f"{pick(_NOUNS)} {pick(_NUMBERS)}", "a.zip 404"])
+            return _page(title, pick((title, "")), self._some(language, None, 1), labels[pick((0, 0, 1)) :])
+        if kind < 0.32:
+            words = self._some(language, None, 1, 1)[0].split()
+            words.insert(self._random.randint(0, len(words)), "404")
+            title = self._some(language, None, 1, 1)[0][:30]
+            return _page(title, pick((title, "")), [" ".join(words), *self._some(language, None, 2)])
+        if kind < 0.42 and self._frames:
+            # An article about errors or about selling domains.
+            frame = pick(self._frames)
+            if len(frame.text) > SHORT_PAGE * 1.2:
+                subject = f"{pick(self._some(language, None, 1, 1))[:30]} {message.text}"
+                headings = [subject, *frame.headings[1:]]
+                return msgspec.structs.replace(frame, title=subject, headings=headings)
+            if len(frame.text) > 800:
+                pieces = frame.pieces + PIECE_BREAK + message.text
+                return msgspec.structs.replace(frame, pieces=pieces)
+        look_alikes = [each.text for each in self._random.choices(self._messages[None] or [message], k=2)]
+        title = pick((look_alikes[0], self._some(language, None, 1, 1)[0][:40], pick(_DOMAINS), ""))
+        lines = self._some(language, None, pick((1, 1, 2, 5, 12)), 1) + look_alikes[: pick((0, 0, 1, 2))]
+        return _page(title, pick((title, "")), lines)
+
+
+def _page(title: str, heading: str, lines: list[str], links: Sequence[str] = ()) -> Page:
+    top = f"<h1>{escape(heading)}</h1>" if heading else ""
+    body = "".join(f"<p>{escape(line)}</p>" for line in lines)
+    body += "".join(f"<a href=x>{escape(label)}</a>" for label in links)
+    return parse_page(f"<title>{escape(title)}</title>{top}{body}", links=False)
+
+
+def _set_into(message: Page, frame: Page, kept: int) -> Page:
+    pieces = frame.pieces[:kept] + PIECE_BREAK + message.pieces
+    text = " ".join(pieces.split())
+    return msgspec.structs.replace(
+        message, pieces=pieces, text=text, frame_text=frame.frame_text, frame_pieces=frame.frame_pieces
+    )

@@ -1,0 +1,61 @@
+"""Fitting the small network that weighs a page's description. It can go on from an earlier network."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saba.verdict.default_model import OUTCOMES
+
+_HIDDEN = 96
+_STEPS = 4000
+_BATCH = 128
+_RATE = 0.004
+_DECAY = 0.05
+_DROPOUT = 0.3
+_NOISE = 0.08
+
+
+def fit_network(
+    inputs: NDArray[np.float32],
+    targets: NDArray[np.float32],
+    importance: NDArray[np.float64],
+    start: list[NDArray[Any]] | None = None,
+) -> list[NDArray[np.float32]]:
+    """AdamW on the cross-entropy. `targets` has a column for each outcome."""
+    random = np.random.default_rng(0)
+    shapes = [(inputs.shape[1], _HIDDEN), (_HIDDEN,), (_HIDDEN, len(OUTCOMES)), (len(OUTCOMES),)]
+    first = start or [random.normal(0, 0.1 * (len(shape) - 1), shape) for shape in shapes]
+    layers = [layer.astype(np.float32) for layer in first]
+    means = [np.zeros_like(layer) for layer in layers]
+    squares = [np.zeros_like(layer) for layer in layers]
+    steps, top_rate = (_STEPS // 8, _RATE / 4) if start else (_STEPS, _RATE)
+    batches = random.choice(len(inputs), (steps, _BATCH), p=importance / importance.sum())
+    for step, rows in enumerate(batches, 1):
+        rate = top_rate * min(step / 50, 1 - step / (steps + 1))
+        slopes = _slopes(layers, inputs[rows], targets[rows], random)
+        for layer, slope, mean, square in zip(layers, slopes, means, squares, strict=True):
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope * slope - square)
+            layer -= rate * (mean / (np.sqrt(square) + 1e-6) + _DECAY * layer)
+    return layers
+
+
+def _slopes(
+    layers: list[NDArray[np.float32]],
+    inputs: NDArray[np.float32],
+    targets: NDArray[np.float32],
+    random: np.random.Generator,
+) -> list[NDArray[np.float32]]:
+    hidden, hidden_bias, output, output_bias = layers
+    inputs = inputs + (random.random(inputs.shape, dtype=np.float32) - 0.5) * (3.5 * _NOISE)
+    active = inputs @ hidden + hidden_bias
+    kept = ((active > 0) & (random.random(active.shape, dtype=np.float32) > _DROPOUT)) / np.float32(
+        1 - _DROPOUT
+    )
+    active *= kept
+    scores = active @ output + output_bias
+    scores = np.exp(scores - scores.max(axis=1, keepdims=True))
+    errors = (scores / scores.sum(axis=1, keepdims=True) - targets) / len(inputs)
+    back = (errors @ output.T) * kept
+    return [inputs.T @ back, back.sum(axis=0), active.T @ errors, errors.sum(axis=0)]

@@ -1,0 +1,94 @@
+"""Fitting the wording model: one logistic regression for each topic, over hashed runs of letters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from saba.verdict.wording import HASH_BITS, RUN_LENGTHS, Topic, Wording, damping, letter_runs
+
+MAX_HASHES = 200_000
+
+_BATCH = 1500
+_EPOCHS = 4
+_RATE = 0.5
+_DAMPER = 0.3  # Keeps a run that is seen once from taking a full step.
+_BIAS = -4.0
+
+
+class SentenceTable:
+    """Sentences as sparse rows, cut into shuffled batches once and fitted to many times."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.size = len(texts)
+        order = np.random.default_rng(0).permutation(len(texts))
+        self._batches = []
+        for rows in np.array_split(order, max(len(texts) // _BATCH, 30)):
+            if len(rows):
+                self._batches.append((rows, *_sparse_rows([texts[row] for row in rows])))
+
+    def hashes_in(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        seen = np.zeros(2**HASH_BITS, dtype=np.bool_)
+        for rows, hashes, matrix in self._batches:
+            seen[hashes[matrix[chosen[rows]].indices]] = True
+        return seen
+
+    def log_odds(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
+        odds = np.zeros((self.size, len(Topic)), dtype=np.float32)
+        for rows, hashes, matrix in self._batches:
+            odds[rows] = matrix @ weights.take(hashes, axis=0) + _BIAS
+        return odds
+
+    def fit(
+        self,
+        targets: NDArray[np.float32],
+        importance: NDArray[np.float32],
+        allowed: NDArray[np.bool_],
+        start: NDArray[np.float32] | None,
+    ) -> NDArray[np.float32]:
+        """AdaGrad. `importance` has a column for each topic; only `allowed` hashes get a weight."""
+        weights = np.zeros((2**HASH_BITS, len(Topic)), dtype=np.float32) if start is None else start.copy()
+        squares = np.full(2**HASH_BITS, _DAMPER, dtype=np.float32)
+        for _ in range(_EPOCHS):
+            for rows, hashes, matrix in self._batches:
+                current = weights.take(hashes, axis=0)
+                chances = 0.5 + 0.5 * np.tanh((matrix @ current + _BIAS) * 0.5)
+                slopes = matrix.T @ ((chances - targets[rows]) * importance[rows])
+                squares[hashes] = seen = squares.take(hashes) + np.einsum("ij,ij->i", slopes, slopes)
+                slopes *= (_RATE * allowed.take(hashes) / np.sqrt(seen)).astype(np.float32)[:, None]
+                _by_row(weights)[hashes] = _by_row(current - slopes)
+        return weights
+
+
+def _by_row(array: NDArray[np.float32]) -> NDArray[Any]:
+    # Whole rows as single items, which NumPy scatters several times faster.
+    return array.view(f"V{array.itemsize * len(Topic)}")[:, 0]
+
+
+def _sparse_rows(texts: list[str]) -> tuple[NDArray[np.uint32], Any]:
+    runs = letter_runs(texts)
+    lengths = runs.lengths
+    ends = np.cumsum(lengths)
+    letters = np.repeat(runs.bounds[::2] - (ends - lengths), lengths) + np.arange(ends[-1])
+    hashes, columns = np.unique(runs.hashes[letters].ravel(), return_inverse=True)
+    values = np.repeat(damping(lengths), lengths * len(RUN_LENGTHS))
+    starts = np.concatenate(([0], ends * len(RUN_LENGTHS)))
+    return hashes, csr_matrix((values, columns.astype(np.int32), starts), shape=(len(texts), len(hashes)))
+
+
+def to_wording(weights: NDArray[np.float32]) -> Wording:
+    """The strongest weights, at one byte each."""
+    strength = np.einsum("ij,ij->i", weights, weights)
+    hashes = np.flatnonzero(strength > 1e-4)
+    hashes = np.sort(hashes[np.argsort(-strength[hashes], kind="stable")[:MAX_HASHES]])
+    scale = np.abs(weights[hashes]).max(axis=0, initial=1e-3) / 127
+    terms = np.array([scale, np.full(len(Topic), _BIAS)], dtype=np.float32)
+    return Wording(hashes.astype(np.uint32), np.rint(weights[hashes] / scale).astype(np.int8), terms)
+
+
+def from_wording(wording: Wording) -> NDArray[np.float32]:
+    weights = np.zeros((2**HASH_BITS, len(Topic)), dtype=np.float32)
+    weights[wording.hashes] = wording.weights * wording.terms[0]
+    return weights

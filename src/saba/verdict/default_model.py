@@ -1,0 +1,107 @@
+"""The shipped kind of model: signatures, then what the sentences say, weighed by a small network."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saba.records import Judgement, Verdict
+from saba.verdict.model_file import StoredModel
+from saba.verdict.reading import (
+    HEADING,
+    ZONES,
+    Reading,
+    Said,
+    describe,
+    find_404,
+    listen,
+    named_404,
+    plain_facts,
+    read_page,
+    strongest,
+)
+from saba.verdict.shells import script_shell, sign_in_wall
+from saba.verdict.signatures import Signatures
+from saba.verdict.wording import Topic, Wording
+from saba.web.html import SHORT_PAGE, Page
+from saba.web.text import one_line
+
+# The network's outputs. Those after the first follow the order of `Topic`.
+OUTCOMES = (Verdict.OK, Verdict.SOFT_404, Verdict.PARKED, Verdict.PLACEHOLDER, Verdict.BLOCKED, Verdict.ERROR)
+LAYERS = ("hidden", "hidden_bias", "output", "output_bias")
+
+_TROUBLES = len(OUTCOMES) - 1
+# Below these log-odds a sentence is no evidence, and a verdict needs evidence that it can quote.
+_HINT = -2.5
+_NO_SIGN = Judgement(Verdict.OK, "nothing in the page says that it is missing", 0.001)
+
+
+def has_sign(page: Page, reading: Reading, said: Said) -> bool:
+    """Whether anything on the page is worth weighing."""
+    if said.by_zone[:, :_TROUBLES].max() > _HINT:
+        return True
+    return find_404(" ".join(reading.sentences)) or named_404(page)
+
+
+def forward(layers: list[NDArray[Any]], inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The chance of each outcome."""
+    hidden, hidden_bias, output, output_bias = layers
+    scores = np.maximum(inputs @ hidden + hidden_bias, 0) @ output + output_bias
+    scores = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    chances: NDArray[np.float32] = scores / scores.sum(axis=-1, keepdims=True)
+    return chances
+
+
+class DefaultModel:
+    def __init__(self, stored: StoredModel, name: str) -> None:
+        self.name = name
+        self.stored = stored
+        arrays = stored.arrays
+        self.wording = Wording(arrays["hashes"], arrays["weights"], arrays["terms"])
+        self._layers = [arrays[layer] for layer in LAYERS]
+        self._threshold = float(stored.settings["threshold"])
+        self._signatures = Signatures()
+        # Arrays that do not fit together must fail now, not on some later page.
+        page = Page("", title="404")
+        reading = read_page(page)
+        self._weigh(page, reading, listen(reading, self.wording))
+
+    def judge(self, page: Page) -> Judgement:
+        reading = read_page(page)
+        if len(page.text) <= self._signatures.max_text and (
+            known := self._signatures.recognise(page, reading.runs.spelling())
+        ):
+            return known
+        said = listen(reading, self.wording)
+        judgement = self._weigh(page, reading, said) if has_sign(page, reading, said) else _NO_SIGN
+        if judgement.verdict is Verdict.OK and len(page.text) <= SHORT_PAGE:
+            score = judgement.soft404_score
+            if reason := script_shell(page, reading, said):
+                return Judgement(Verdict.SCRIPT_SHELL, reason, score)
+            if reason := sign_in_wall(page, reading, said):
+                return Judgement(Verdict.LOGIN, reason, score)
+        return judgement
+
+    def _weigh(self, page: Page, reading: Reading, said: Said) -> Judgement:
+        inputs = describe(reading, said, plain_facts(page, reading), self.wording)
+        alive, *troubles = forward(self._layers, inputs).tolist()
+        score = round(min(max(troubles[Topic.ABSENT], 0.001), 0.999), 3)
+        if 1 - alive < self._threshold:
+            reason = _NO_SIGN.reason if alive > 0.9 else "too little says that the page is missing"
+            return Judgement(Verdict.OK, reason, score)
+        topic = Topic(troubles.index(max(troubles)))
+        return Judgement(OUTCOMES[topic + 1], _evidence(page, reading, said, topic), score)
+
+
+def _evidence(page: Page, reading: Reading, said: Said, topic: Topic) -> str:
+    index, odds = strongest(said, topic)
+    if odds < 0 and topic is Topic.ABSENT:
+        numbered = [at for at, sentence in enumerate(reading.sentences) if find_404(sentence)]
+        if numbered:
+            index, odds = numbered[0], 0
+        elif named_404(page):
+            return f"markup names the page «{one_line(page.body_names or page.meta['og:url'], 100)}»"
+    if odds < _HINT:
+        index = int(said.by_sentence[:, :_TROUBLES].max(axis=1).argmax())
+    zone = reading.zone_of(index)
+    return f"{'a ' if zone == HEADING else ''}{ZONES[zone]} says «{one_line(reading.sentences[index], 100)}»"

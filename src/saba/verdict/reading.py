@@ -1,0 +1,139 @@
+"""A page as the default model reads it: sentences by zone, and the numbers that describe them."""
+
+import re
+from math import log1p
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saba.verdict.wording import Runs, Topic, Wording, letter_runs
+from saba.web.html import PIECE_BREAK, SHORT_PAGE, Page
+
+ZONES = ("title", "heading", "text", "menu")
+TITLE, HEADING, TEXT, MENU = range(len(ZONES))
+
+_MAX_HEADINGS = 4
+_MAX_MENU = 200
+_MAX_SENTENCE = 300
+_TITLE_PARTS = re.compile(r" [-|–—·•»«‹›/~:]+ |[|｜]|[:.!] ")
+_SENTENCE_END = re.compile(r"[.!?؟।。！](?:\s+|(?<=[。！]))")
+_CODE_404 = re.compile(r"[4۴٤４४৪][0۰٠０०০][4۴٤４४৪](?<![\d#$/+=]...)(?<!\d[-.,:]...)(?![-.,:]?\d)")
+_OTHER_CODE = re.compile(r"(?<![\d.])(?:40[0-35-9]|429|50[0-4]|52\d)(?![.,]?\d)")
+_NAMED_404 = re.compile(r"(?<![\d-])404(?!\d)|(?:error|page)-404|not[-_]?found|error-?page", re.IGNORECASE)
+_DOMAIN = re.compile(r"(?<![\w@.-])[\w-]{2,63}(?:\.[a-z]{2,12}){1,3}(?![\w@/])")
+_FLOOR, _CEILING = np.float32(-6), np.float32(6)
+
+
+class Reading(NamedTuple):
+    """All that is taken from a page before any weights are applied."""
+
+    sentences: list[str]
+    zone_starts: list[int]  # Each zone has a sentence, if only an empty one.
+    runs: Runs
+
+    def zone(self, zone: int) -> slice:
+        return slice(self.zone_starts[zone], self.zone_starts[zone + 1] if zone < MENU else None)
+
+    def zone_of(self, sentence: int) -> int:
+        return sum(start <= sentence for start in self.zone_starts) - 1
+
+
+def split_sentences(pieces: str) -> list[str]:
+    parts = dict.fromkeys(_SENTENCE_END.sub(PIECE_BREAK, pieces).split(PIECE_BREAK))
+    return [part[:_MAX_SENTENCE] for part in parts if part]
+
+
+def read_page(page: Page) -> Reading:
+    """A long page is read by its title and first headings alone. Links say nothing of the page they are on,
+    so they stand with the menus, which are read only where there is little else."""
+    short = len(page.text) <= SHORT_PAGE
+    menu = f"{page.link_pieces[:_MAX_MENU]}{PIECE_BREAK}{page.frame_pieces[:_MAX_MENU]}"
+    zones = (
+        _TITLE_PARTS.split(page.title, 5),
+        page.headings[:_MAX_HEADINGS],
+        split_sentences(page.pieces) if short else [],
+        split_sentences(menu) if len(page.text) < 2 * _MAX_MENU else [],
+    )
+    sentences: list[str] = []
+    starts = []
+    for zone in zones:
+        starts.append(len(sentences))
+        sentences += zone or [""]
+    return Reading(sentences, starts, letter_runs(sentences))
+
+
+def find_404(text: str) -> bool:
+    return bool(_CODE_404.search(text))
+
+
+def named_404(page: Page) -> bool:
+    """Whether the page's own markup calls it an error page, as WordPress and many themes do."""
+    return bool(_NAMED_404.search(f"{page.body_names[:500]} {page.meta.get('og:url', '')[-12:]}"))
+
+
+def plain_facts(page: Page, reading: Reading) -> list[float]:
+    """What can be said of a page without knowing its language."""
+    sentences = reading.sentences
+    facts = [0.0] * (2 * len(ZONES))
+    if find_404(" ".join(sentences)):
+        for zone in range(len(ZONES)):
+            lengths = [len(each.strip()) for each in sentences[reading.zone(zone)] if find_404(each)]
+            if lengths:
+                facts[2 * zone : 2 * zone + 2] = 1.0, min(lengths) <= 4
+    size = len(page.text)
+    top = f"{page.title} {page.headings[0] if page.headings else ''}"
+    return [
+        *facts,
+        named_404(page),
+        bool(_OTHER_CODE.search(top)),
+        "." in top and bool(_DOMAIN.search(top)),
+        "noindex" in page.meta.get("robots", "").lower(),
+        page.meta.get("og:type") == "article",
+        page.password_fields > 0,
+        size > SHORT_PAGE,
+        log1p(size) / 2 - 3,
+        min(size, 2 * SHORT_PAGE) / SHORT_PAGE,
+        log1p(len(page.frame_text)) / 4,
+        log1p(len(page.link_pieces)) / 4,
+        log1p(len(page.pieces)) / 4,
+        log1p(len(page.title)) / 2 - 1.5,
+        log1p(len(page.headings)) / 2,
+        log1p(len(sentences)) / 2 - 1,
+    ]
+
+
+class Said(NamedTuple):
+    """The log-odds of each topic."""
+
+    by_sentence: NDArray[np.float32]
+    by_zone: NDArray[np.float32]  # The highest of each zone's sentences.
+    sums: NDArray[np.int32]
+
+
+def listen(reading: Reading, wording: Wording) -> Said:
+    sums = wording.sums(reading.runs)
+    odds = wording.log_odds(sums, reading.runs.lengths)
+    return Said(odds, np.maximum.reduceat(odds, reading.zone_starts), sums)
+
+
+def describe(reading: Reading, said: Said, facts: list[float], wording: Wording) -> NDArray[np.float32]:
+    """The input of the network that gives the verdict."""
+    text = reading.zone(TEXT)
+    lengths = reading.runs.lengths[text]
+    total = lengths.sum(keepdims=True)
+    # A message that markup has cut into pieces still shows in the text as a whole.
+    whole = wording.log_odds(said.sums[text].sum(axis=0, keepdims=True), total)
+    odds = np.minimum(np.maximum(np.concatenate((said.by_zone, whole)), _FLOOR), _CEILING)
+    chances = 0.5 + 0.5 * np.tanh(said.by_sentence[text] * 0.5)
+    # How much of the text is about each topic, in sentences and in letters, and how much is about none.
+    letters = lengths @ chances
+    other = lengths @ ((1 - chances.max(axis=1)) * (lengths > 30))
+    parts = ((odds.ravel() - _FLOOR) / 6, np.log1p(chances.sum(axis=0)), np.sqrt(letters / (total + 1)))
+    return np.concatenate((*parts, [log1p(other) / 4, *facts]), dtype=np.float32)
+
+
+def strongest(said: Said, topic: Topic) -> tuple[int, float]:
+    """The sentence that is most about a topic, and its log-odds."""
+    index = int(said.by_sentence[:, topic].argmax())
+    return index, float(said.by_sentence[index, topic])

@@ -1,0 +1,62 @@
+"""Pages that hold no content of their own: empty frames for scripts, and sign-in forms."""
+
+import re
+
+from saba.verdict.reading import TEXT, Reading, Said
+from saba.verdict.wording import Topic
+from saba.web.html import Page
+from saba.web.text import one_line
+
+_MAX_SHELL_TEXT = 400
+_MAX_FORM_TEXT = 600
+_MAX_WALL_TEXT = 300
+_SENTENCE_LETTERS = 35
+_MOUNT_POINT = re.compile(
+    r"""<(?:div|main) id=["']?(?:root|app|__next|__nuxt|___gatsby|q-app)["']?(?: [^<>]{0,200})?>\s*</"""
+    r"|<app-root[^<>]{0,200}>\s*</"
+)
+
+
+def script_shell(page: Page, reading: Reading, said: Said) -> str | None:
+    """Why the page is a frame that only a browser would fill, if it is one."""
+    if len(page.text) > _MAX_SHELL_TEXT:
+        return None
+    if not any(map(str.isalnum, page.text)):
+        if page.scripts and (not page.pictures or _MOUNT_POINT.search(page.html)):
+            return f"no text, and {page.scripts} script{'s' * (page.scripts > 1)} to fill the page"
+        if page.noscript_text and not page.pictures:
+            return f"no text but «{one_line(page.noscript_text, 100)}»"
+        return None
+    if page.scripts and not any(map(str.isalnum, page.pieces)) and _MOUNT_POINT.search(page.html):
+        return "no text but links, and an empty place for a script to fill"
+    zone = reading.zone(TEXT)
+    odds, lengths = said.by_sentence[zone, Topic.NEEDS_SCRIPT], reading.runs.lengths[zone]
+    if odds.max() < 0:
+        return None
+    about = int(lengths[odds > 0].sum())
+    quoted = one_line(reading.sentences[zone][int(odds.argmax())], 100)
+    # "Loading" is an ordinary word too, so it counts only where a script could do the loading.
+    if (page.scripts or "javascript" in quoted.lower()) and about >= 0.5 * lengths.sum():
+        return f"little text but «{quoted}»"
+    if lengths.sum() - about < _SENTENCE_LETTERS and page.scripts and len(page.headings) < 2:
+        return f"little text but «{quoted}»"
+    return None
+
+
+def sign_in_wall(page: Page, reading: Reading, said: Said) -> str | None:
+    """Why the page is only a sign-in form or a demand to sign in, if it is."""
+    if len(page.text) > (_MAX_FORM_TEXT if page.password_fields == 1 else _MAX_WALL_TEXT):
+        return None
+    zone = reading.zone(TEXT)
+    odds, lengths = said.by_sentence[zone, Topic.SIGN_IN], reading.runs.lengths[zone]
+    if page.password_fields == 1:
+        prose = lengths[(odds < 0) & (lengths > _SENTENCE_LETTERS)].sum()
+        announced = said.by_zone[:TEXT, Topic.SIGN_IN].max() > 0
+        # A short page with a sign-in box beside its content is a page.
+        outweighs = not prose and lengths[odds < 0].sum() < max(25, lengths[odds >= 0].sum())
+        alone = prose < 200 if announced else outweighs
+        return "a password field and little else" if alone else None
+    demands = (odds > 1) & (lengths >= 18)
+    if page.password_fields or not demands.any() or lengths[odds > 0].sum() < 0.6 * lengths.sum():
+        return None
+    return f"little text but «{one_line(reading.sentences[zone][int(demands.argmax())], 100)}»"

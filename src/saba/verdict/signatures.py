@@ -1,0 +1,89 @@
+"""Pages known by sight: parking providers, bot walls, filtering pages and servers' default pages."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from saba.records import Judgement, SabaError, Verdict
+from saba.web.datafiles import load_lists
+from saba.web.html import Page
+from saba.web.text import one_line
+from saba.web.words import tokenise
+
+DEFAULT_MAX_TEXT = 1000
+
+_DATA = Path(__file__).parent / "data"
+_FILES = {
+    "filtering.toml": (Verdict.BLOCKED, "filtering page"),
+    "bot_walls.toml": (Verdict.BLOCKED, "bot wall"),
+    "parking.toml": (Verdict.PARKED, "parking page"),
+    "default_pages.toml": (Verdict.PLACEHOLDER, "default page"),
+}
+_MARKUP_ENDS = 6000
+
+
+class _Mark(NamedTuple):
+    max_text: int
+    needle: str
+    judgement: Judgement
+
+
+def _spelling(text: str) -> str:
+    return tokenise(text).letters.tobytes().decode("utf-32-le")
+
+
+class Signatures:
+    def __init__(self) -> None:
+        self._markup: list[_Mark] = []
+        self._phrases: list[_Mark] = []
+        self._titles: dict[str, _Mark] = {}
+        for file, (verdict, kind) in _FILES.items():
+            for name, entry in load_lists(_DATA / file).items():
+                if name != "version":
+                    self._add(_checked(entry, name, file), verdict, f"{kind} ({one_line(name, 60)})")
+        for marks in (self._markup, self._phrases):
+            marks.sort(key=lambda mark: -mark.max_text)
+        self.max_text = max(mark.max_text for mark in (*self._markup, *self._phrases, *self._titles.values()))
+
+    def _add(self, entry: dict[str, Any], verdict: Verdict, what: str) -> None:
+        def mark(needle: str, evidence: str, quoted: str) -> _Mark:
+            judgement = Judgement(verdict, f"{what}: {evidence} «{one_line(quoted, 100)}»", 0.0)
+            return _Mark(entry.get("max_text", DEFAULT_MAX_TEXT), needle, judgement)
+
+        self._markup += [mark(each, "markup holds", each) for each in entry.get("markup", [])]
+        self._phrases += [mark(_spelling(each), "text says", each) for each in entry.get("text", [])]
+        for title in entry.get("title", []):
+            self._titles[title.casefold()] = mark("", "title is", title)
+
+    def recognise(self, page: Page, spelling: str) -> Judgement | None:
+        """`spelling` is the folded letters of the page's title and text."""
+        size = len(page.text)
+        if (titled := self._titles.get(page.title.casefold())) and size <= titled.max_text:
+            return titled.judgement
+        html = page.html
+        if len(html) > 2 * _MARKUP_ENDS:
+            html = html[:_MARKUP_ENDS] + html[-_MARKUP_ENDS:]
+        for marks, haystack in ((self._phrases, spelling), (self._markup, html)):
+            for max_text, needle, judgement in marks:
+                if size > max_text:
+                    break
+                if needle in haystack:
+                    return judgement
+        return None
+
+
+def _checked(entry: Any, name: str, file: str) -> dict[str, Any]:
+    def is_sound(key: str, value: Any) -> bool:
+        if key == "max_text":
+            return isinstance(value, int)
+        return (
+            key in ("markup", "text", "title")
+            and isinstance(value, list)
+            and all(isinstance(each, str) and sum(map(str.isalnum, each)) >= 4 for each in value)
+        )
+
+    if not isinstance(entry, dict) or not all(is_sound(*item) for item in entry.items()):
+        raise SabaError(
+            f"The entry «{name}» in {file} cannot be used; make it a table with the lists `markup`, `text` "
+            "or `title` (each item of four letters or more) and, if needed, the number `max_text`."
+        )
+    return entry

@@ -1,0 +1,112 @@
+"""What a sentence says, in any language: a linear model over its hashed runs of letters."""
+
+import unicodedata
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saba.web.words import tokenise
+
+HASH_BITS = 20
+RUN_LENGTHS = (2, 3, 4, 6)
+
+# A letter that no spelling in use needs parts the sentences, so that a page is tokenised in one call.
+_PAD = "\u01bb"
+_PAD_CODE = ord(_PAD)
+_PAD_LENGTH = max(RUN_LENGTHS) - 1
+_BETWEEN = f" {_PAD * _PAD_LENGTH} "
+_STARTS_WORD = np.uint32(1 << 21)
+_MULTIPLIER = np.uint32(0x9E3779B1)
+_SHIFT = np.uint32(32 - HASH_BITS)
+
+
+class Topic(IntEnum):
+    ABSENT = 0
+    PARKED = 1
+    PLACEHOLDER = 2
+    BLOCKED = 3
+    ERROR = 4
+    NEEDS_SCRIPT = 5
+    SIGN_IN = 6
+    ADVICE = 7  # What surrounds an error message: "sorry", "check the address", "go to the home page".
+
+
+class Runs(NamedTuple):
+    """The runs of letters in some sentences."""
+
+    hashes: NDArray[np.uint32]  # A row for each letter, a column for each run length.
+    bounds: NDArray[np.intp]  # The first row of a sentence, the row after its last, and so on.
+    letters: NDArray[np.uint32]
+
+    @property
+    def lengths(self) -> NDArray[np.intp]:
+        return self.bounds[1::2] - self.bounds[::2]
+
+    def spelling(self) -> str:
+        """The folded letters with no spaces or punctuation, in which to look for a phrase."""
+        return self.letters.tobytes().decode("utf-32-le")
+
+
+@cache
+def _plain_letters() -> NDArray[np.uint32]:
+    # Accents are often dropped or garbled, and a number says the same whichever it is.
+    table = np.arange(0x10000, dtype=np.uint32)
+    for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00)):
+        base = unicodedata.normalize("NFD", chr(code))[0]
+        table[code] = ord(base) if base.isascii() else code
+    table[[*map(ord, "łđøıħ")]] = [*map(ord, "ldoih")]
+    table[ord("0") : ord("9") + 1] = ord("0")
+    return table
+
+
+def letter_runs(sentences: list[str]) -> Runs:
+    """For up to half a million characters."""
+    words = tokenise(_BETWEEN.join(sentences) + _BETWEEN)
+    ends = words.starts[words.letters.take(words.starts) == _PAD_CODE]
+    if len(ends) != len(sentences):
+        return letter_runs([sentence.replace(_PAD, "") for sentence in sentences])
+    bounds = np.zeros(2 * len(ends), dtype=np.intp)
+    bounds[1::2] = ends
+    bounds[2::2] = ends[:-1] + _PAD_LENGTH
+    codes = _plain_letters().take(words.letters, mode="wrap")
+    codes[words.starts] |= _STARTS_WORD
+    count = len(codes) - _PAD_LENGTH
+    hashes = np.zeros((count + 1, len(RUN_LENGTHS)), dtype=np.uint32)
+    run = codes[:count] * _MULTIPLIER
+    run ^= run >> _SHIFT
+    for length in range(2, _PAD_LENGTH + 2):
+        run += codes[length - 1 : count + length - 1]
+        run *= _MULTIPLIER
+        if length in RUN_LENGTHS:
+            hashes[:count, RUN_LENGTHS.index(length)] = run
+    hashes >>= _SHIFT
+    return Runs(hashes, bounds, words.letters)
+
+
+def damping(lengths: NDArray[np.intp]) -> NDArray[np.float32]:
+    """What a sum over so many letters is multiplied by, so that long and short sentences compare."""
+    return (lengths.astype(np.float32) + np.float32(4)) ** np.float32(-0.5)
+
+
+class Wording:
+    """One byte for each topic and hash, so that a run costs one look-up."""
+
+    def __init__(self, hashes: NDArray[np.uint32], weights: NDArray[np.int8], terms: NDArray[np.float32]):
+        self.hashes, self.weights, self.terms = hashes, weights, terms
+        self._scale, self._bias = terms
+        self._table = np.zeros(2**HASH_BITS, dtype=np.uint64)
+        self._table[hashes] = weights.view(np.uint64)[:, 0]
+
+    def sums(self, runs: Runs) -> NDArray[np.int32]:
+        """A row for each sentence, a column for each topic."""
+        weights = self._table.take(runs.hashes.ravel()).view(np.int8).reshape(-1, len(Topic))
+        sums: NDArray[np.int32] = np.add.reduceat(weights, runs.bounds * len(RUN_LENGTHS), dtype=np.int32)
+        return sums[::2] * (runs.lengths > 0)[:, None]
+
+    def log_odds(self, sums: NDArray[np.int32], lengths: NDArray[np.intp]) -> NDArray[np.float32]:
+        odds: NDArray[np.float32] = sums.astype(np.float32) * damping(lengths)[:, None] * self._scale
+        odds += self._bias
+        return odds
