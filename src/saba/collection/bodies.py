@@ -1,0 +1,65 @@
+"""Reads a row's capture back from its archive: the collection's own, or one that was imported."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from saba.collection.reader import Collection
+from saba.formats.archive import Archive, archive_kind, first_bytes
+from saba.formats.archive_records import Record
+from saba.formats.captures import to_capture
+from saba.formats.containers import open_location
+from saba.formats.remote import is_remote
+from saba.records import Capture, SabaError
+
+Key = TypeVar("Key")
+
+
+def read_capture(collection: Collection, warc_file: str, warc_offset: int) -> Capture:
+    """The capture with its body decoded. A revisit record has no body: ask for its original's row."""
+    [(_, capture)] = read_captures(collection, [(None, warc_file, warc_offset)])
+    return capture
+
+
+def read_captures(
+    collection: Collection, wanted: Iterable[tuple[Key, str, int]]
+) -> Iterator[tuple[Key, Capture]]:
+    """For each `(key, warc_file, warc_offset)`, the key and its capture, in the order of the files.
+
+    Each file is opened once, and one compressed as a whole is unpacked once. Only `wanted` is held in memory.
+    """
+    files: dict[str, dict[int, list[Key]]] = defaultdict(lambda: defaultdict(list))
+    for key, warc_file, offset in wanted:
+        files[warc_file][offset].append(key)
+    for warc_file, keys in files.items():
+        location = warc_file if is_remote(warc_file) else str(collection.archive_path(warc_file))
+        for offset, record in _records(location, set(keys)):
+            capture = to_capture(record) if record else None
+            if capture is None:
+                raise SabaError(
+                    f"{location} has changed: it has no page at offset {offset}; restore it, or import it "
+                    "into a new folder."
+                )
+            capture.warc_file = warc_file
+            for key in keys[offset]:
+                yield key, capture
+
+
+def _records(location: str, offsets: set[int]) -> Iterator[tuple[int, Record | None]]:
+    try:
+        with open_location(location) as opened:
+            archive = Archive.sniff(opened, archive_kind(first_bytes(opened)) or "warc")
+            if archive.solid or min(offsets) < 0:
+                for item in archive.read(min(offsets) if archive.solid else 0):
+                    if isinstance(item, Record) and item.offset in offsets:
+                        offsets.remove(item.offset)
+                        yield item.offset, item
+                        if not offsets:
+                            break
+            for offset in sorted(offsets):
+                yield offset, archive.record_at(offset)
+    except FileNotFoundError as error:
+        raise SabaError(
+            f"{location} holds this collection's pages but is gone; put it back, or import it from where it "
+            "is now."
+        ) from error

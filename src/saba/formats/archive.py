@@ -1,0 +1,199 @@
+"""Walks the records of a WARC or ARC file. It believes the bytes over the headers, and outlives damage."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from saba.formats.archive_records import GRAMMARS, MAX_HEAD, Damage, Head, Record
+from saba.formats.containers import Opened
+from saba.formats.packing import packing_of
+from saba.formats.stream import Stream
+
+MAX_BLOCK = 33 * 2**20
+
+_LOOK_AHEAD = 2**14
+_NEARLY = 64
+_PLACE_BITS = 24
+_RECORDS_SNIFFED = 4
+_BYTES_SNIFFED = 2**18
+_PADDING = re.compile(rb"[\r\n\0]*")
+_LINE_BREAKS = re.compile(rb"[\r\n]*")
+
+
+def archive_kind(content: bytes | bytearray) -> str | None:
+    """`warc` or `arc` for the start of an unpacked file, even one whose first record is damaged."""
+    found = {kind: match.start() for kind, each in GRAMMARS.items() if (match := each.start.search(content))}
+    return min(found, key=found.__getitem__, default=None)
+
+
+def first_bytes(opened: Opened) -> bytes:
+    """Enough of a file's unpacked content to recognise it by."""
+    stream = Stream(opened.file, packing_of(opened.file))
+    while not stream.fill(_BYTES_SNIFFED) and stream.take_gap():
+        pass
+    return bytes(stream.buffer[:_BYTES_SNIFFED])
+
+
+class Archive:
+    """A record's offset is where it, or its gzip member or zstd frame, starts in the file.
+
+    In a `solid` file, compressed as a whole, it counts unpacked bytes. A record that shares its member with
+    an earlier one in any other file has a negative offset, made of the member's and its place there.
+    """
+
+    def __init__(self, opened: Opened, kind: str, packing: str | None, solid: bool) -> None:
+        self._file, self._grammar, self._packing, self.solid = opened.file, GRAMMARS[kind], packing, solid
+
+    @classmethod
+    def sniff(cls, opened: Opened, kind: str) -> "Archive":
+        packing = packing_of(opened.file)
+        solid = not opened.seeks_fast
+        if packing and not solid:
+            first = islice(cls(opened, kind, packing, False).read(), _RECORDS_SNIFFED)
+            solid = any(item.offset < 0 for item in first)
+        return cls(opened, kind, packing, solid)
+
+    def record_at(self, offset: int) -> Record | None:
+        start = offset if offset >= 0 else -offset >> _PLACE_BITS
+        for item in self.read(start):
+            if isinstance(item, Record) and item.offset == offset:
+                return item
+            if item.offset > start:
+                break
+        return None
+
+    def read(self, start: int = 0) -> Iterator[Record | Damage]:
+        """Everything from `start` on. Each stretch between good records gives one Damage at most."""
+        stream = Stream(self._file, self._packing, 0 if self.solid else start)
+        if self.solid and not stream.advance_to(start):
+            return
+        in_damage, member, place = False, -1, 0
+        while self._skip_padding(stream) or stream.gap:
+            offset = address = stream.position
+            if self._packing and not self.solid and stream.buffer:
+                offset = address = stream.members[0][1]
+                member, place = offset, place + 1 if offset == member else 0
+                if place or stream.position - stream.members[0][0] > _NEARLY:
+                    address = -(offset << _PLACE_BITS | place + 1)
+            if not stream.buffer and (gap := stream.take_gap()):
+                record, cause = None, gap.cause
+                offset = offset if self.solid else gap.offset
+            else:
+                record, cause = self._read_record(stream, address)
+            if cause and (record or not in_damage):
+                yield Damage(offset, cause)
+            in_damage = record is None
+            if record:
+                yield record
+
+    def _skip_padding(self, stream: Stream) -> bool:
+        while stream.fill(1):
+            padding = _PADDING.match(stream.buffer)
+            if padding is None or not padding.end():
+                return True
+            stream.drop(padding.end())
+        return False
+
+    def _read_record(self, stream: Stream, offset: int) -> tuple[Record | None, str]:
+        """The record at the stream's position, and what is wrong there. Always moves on."""
+        stream.fill(_LOOK_AHEAD)
+        head = None
+        if self._grammar.start.match(stream.buffer):
+            head = self._grammar.read_head(stream.buffer)
+            if head is None and stream.fill(MAX_HEAD):
+                head = self._grammar.read_head(stream.buffer)
+        if head is None:
+            self._skip_to_record(stream)
+            return None, stream.gap.cause if stream.gap and not stream.buffer else "bytes that are no record"
+        if head.block_length > MAX_BLOCK and (record := self._read_huge(stream, offset, head)):
+            return record, ""
+        end, cause = self._find_end(stream, head)
+        if end is None:
+            self._skip_to_record(stream)
+            return None, stream.gap.cause if stream.gap and not stream.buffer else cause
+        gap = stream.gap
+        if gap and gap.spoils and not self.solid and stream.members[-1][0] < stream.position + end:
+            stream.drop(len(stream.buffer))
+            return None, gap.cause
+        block = bytes(memoryview(stream.buffer)[head.size : end])
+        stream.drop(end)
+        # The first record of an ARC file has its length counted in several ways.
+        harmless = head.fields["warc-target-uri"].startswith("filedesc:") if self._is_arc else False
+        return Record(offset, head.fields, block, len(block)), "" if harmless else cause
+
+    @property
+    def _is_arc(self) -> bool:
+        return self._grammar is GRAMMARS["arc"]
+
+    def _find_end(self, stream: Stream, head: Head) -> tuple[int | None, str]:
+        """Where the block really ends; None where the record is cut."""
+        trailer, buffer = self._grammar.trailer, stream.buffer
+        stated = head.size + head.block_length
+        stream.fill(min(stated, MAX_BLOCK) + _LOOK_AHEAD)
+        if stated <= len(buffer):
+            following = self._record_after(buffer, stated)
+            if following is not None:
+                # A length a little too great takes in the start of the trailer.
+                eaten = following - stated < len(trailer) and buffer.endswith(trailer, head.size, following)
+                return (following - len(trailer) if eaten else stated), ""
+            if not self._is_arc and head.block_length and buffer.startswith(trailer, stated):
+                return stated, ""
+        following = self._search(stream, head.size, stated)
+        ends_file = following == len(buffer)
+        sound = self._packing and not stream.gap
+        if not buffer.endswith(trailer, head.size, following) or (
+            ends_file and stated > following + _NEARLY and not sound
+        ):
+            return None, "the record is cut off"
+        if self._is_arc and abs(following - stated) > _NEARLY and not sound:
+            return None, "the record is cut off"
+        end = following - len(trailer)
+        return end, f"the record says it has {head.block_length} bytes, but has {end - head.size}"
+
+    def _record_after(self, buffer: bytearray, position: int) -> int | None:
+        """Where the next record or the end of the data lies, if only line breaks come before it."""
+        padding = _LINE_BREAKS.match(buffer, position)
+        following = padding.end() if padding else position
+        return following if following == len(buffer) or self._grammar.start.match(buffer, following) else None
+
+    def _search(self, stream: Stream, start: int, stated: int) -> int:
+        pattern, buffer = self._grammar.start, stream.buffer
+        # The block may hold an archive of its own, so look near the stated end first.
+        near = pattern.search(buffer, max(start, stated - _NEARLY), stated + _LOOK_AHEAD)
+        if near and near.start() <= stated + _NEARLY:
+            return near.start()
+        while not (found := pattern.search(buffer, start)):
+            size = len(buffer)
+            start = max(start, size - _LOOK_AHEAD)
+            if size > MAX_BLOCK or (not stream.fill(size + 2**18) and len(buffer) == size):
+                return size
+        return found.start()
+
+    def _read_huge(self, stream: Stream, offset: int, head: Head) -> Record | None:
+        """Keeps the start of a block too large to hold. Where its length proves false, goes back."""
+        position, buffer = stream.position, stream.buffer
+        back = stream.members[0] if self._packing else (position, position)
+        if not stream.fill(head.size + MAX_BLOCK) or any(
+            start > position and self._grammar.start.match(buffer, start - position)
+            for start, _ in stream.members
+        ):
+            return None
+        block = bytes(memoryview(buffer)[head.size : head.size + MAX_BLOCK])
+        if stream.drop(head.size + head.block_length - _NEARLY):
+            stream.fill(_LOOK_AHEAD)
+            following = self._search(stream, 0, _NEARLY)
+            if following <= 2 * _NEARLY:
+                stream.drop(following)
+                return Record(offset, head.fields, block, head.block_length)
+        stream.restart(back[1], back[0])
+        stream.advance_to(position)
+        return None
+
+    def _skip_to_record(self, stream: Stream) -> None:
+        while not (found := self._grammar.start.search(stream.buffer, 1)):
+            size = len(stream.buffer)
+            if not stream.fill(size + 2**16) and len(stream.buffer) == size:
+                stream.drop(size)
+                return
+            stream.drop(max(0, size - _LOOK_AHEAD))
+        stream.drop(found.start())

@@ -1,0 +1,60 @@
+"""A window that moves forward over a file's unpacked bytes."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from saba.formats.packing import Gap, Piece, unpack
+
+
+class Stream:
+    """`buffer` starts at `position`: a file offset in a plain file, else a count of bytes unpacked.
+
+    Filling stops at damage, which waits in `gap` until the reader takes it.
+    """
+
+    def __init__(self, file: BinaryIO, packing: str | None, start: int = 0) -> None:
+        self.file, self.packing = file, packing
+        self.restart(start, 0 if packing else start)
+
+    def restart(self, offset: int, position: int) -> None:
+        self.pieces: Iterator[Piece | Gap] = unpack(self.file, self.packing, offset)
+        self.buffer = bytearray()
+        self.position = position
+        self.gap: Gap | None = None
+        self.members: deque[tuple[int, int]] = deque()  # Position and file offset, from the current one on.
+
+    def fill(self, size: int) -> bool:
+        """Whether the buffer could be made to hold `size` bytes."""
+        while len(self.buffer) < size:
+            piece = None if self.gap else next(self.pieces, None)
+            if not isinstance(piece, Piece):
+                self.gap = self.gap or piece
+                return False
+            if piece.member is not None:
+                self.members.append((self.position + len(self.buffer), piece.member))
+            self.buffer += piece.data
+        return True
+
+    def drop(self, size: int) -> bool:
+        """Move on by `size` bytes, unless the end or damage comes first."""
+        while True:
+            step = min(size, len(self.buffer))
+            del self.buffer[:step]
+            self.position += step
+            size -= step
+            while len(self.members) > 1 and self.members[1][0] <= self.position:
+                self.members.popleft()
+            if not size or not self.fill(1):
+                return not size
+
+    def take_gap(self) -> Gap | None:
+        gap, self.gap = self.gap, None
+        return gap
+
+    def advance_to(self, position: int) -> bool:
+        """Move on over any damage; False where the file ends first."""
+        while not self.drop(position - self.position):
+            if not self.take_gap():
+                return False
+        return True
