@@ -1,5 +1,9 @@
 """One page at several points of its life."""
 
+from support.collections import START, capture
+
+DAY = 86_400
+SITE = "http://coast.org"
 STORY = (
     "The lighthouse keeper climbed the narrow stairs every evening to trim the great lamp. Fishing boats "
     "returning through winter storms depended upon that steady beam, which swept across the harbour, the "
@@ -25,3 +29,20 @@ def article(text=STORY, title="The lighthouse", extra=""):
 def redesigned(text=STORY):
     return f"""<html><head><title>New look</title></head><body><section class="hero"><ul class="bar">
 <li><a href="/v2/news">News</a></li></ul><h2>Featured</h2><span class="lead">{text}</span></section></body></html>"""
+
+
+def visits(path, *answers, site=SITE, start=START):
+    """A visit a day. An answer is a body, a status, or the fields of a capture."""
+    fields = (
+        {"body": each}
+        if isinstance(each, str | bytes)
+        else {"status": each}
+        if isinstance(each, int)
+        else each
+        for each in answers
+    )
+    return [capture(site + path, **{"time": start + day * DAY, **each}) for day, each in enumerate(fields)]
+
+
+def edition(number):
+    return article(extra=f"<p>Edition {number}</p>")

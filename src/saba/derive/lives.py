@@ -1,0 +1,39 @@
+"""`lives(url, site, first_alive, last_alive, found_dead, verdict, reason)`: each repeated page once seen `ok`.
+
+A page is dead if no visit has found it alive since one found it dead. A block or a sign-in wall says neither.
+"""
+
+from saba.derive.tables import Tables, literal
+from saba.records import DEAD
+
+
+def build(tables: Tables) -> str:
+    tables.need("repeated", "latest", "ends", "judged", "decay")
+    dead = ", ".join(map(literal, sorted(DEAD)))
+    return f"""
+        WITH seen AS MATERIALIZED (
+            SELECT id, url, site, time, location, coalesce(decay.verdict, judged.verdict, rows.verdict) AS verdict,
+                   coalesce(decay.reason, judged.reason, rows.reason) AS reason
+            FROM rows LEFT JOIN judged USING (id) LEFT JOIN decay USING (id)
+            WHERE role = 'page' AND url IN (SELECT url FROM repeated)
+        ), moves AS (
+            -- Only a URL's last redirect is followed to its end. Earlier ones to the same place share its fate.
+            SELECT seen.url, seen.location,
+                   if(seen.verdict = 'redirect', coalesce(judged.verdict, landing.verdict), seen.verdict) AS verdict,
+                   if(seen.verdict = 'redirect', 'redirects to ' || end_url || ': '
+                      || coalesce(judged.reason, landing.reason), seen.reason) AS reason
+            FROM seen JOIN ends USING (id) LEFT JOIN rows landing ON landing.id = end_id
+            LEFT JOIN judged ON judged.id = end_id
+        ), states AS MATERIALIZED (
+            SELECT seen.url, site, time, seen.verdict = 'ok' AS is_ok,
+                   coalesce(moves.verdict, seen.verdict) AS verdict, coalesce(moves.reason, seen.reason) AS reason
+            FROM seen LEFT JOIN moves USING (url, location)
+        ), alive AS (
+            SELECT url, any_value(site) AS site, min(time) FILTER (is_ok) AS first_alive, max(time) AS last_alive
+            FROM states WHERE verdict IN ('ok', 'redirect') GROUP BY url HAVING first_alive IS NOT NULL
+        )
+        SELECT alive.*, min(time) AS found_dead, arg_max(verdict, time) AS verdict, arg_max(reason, time) AS reason
+        FROM alive LEFT JOIN (FROM states WHERE verdict IN ({dead})) dead
+            ON dead.url = alive.url AND time > last_alive
+        GROUP BY ALL
+    """

@@ -1,0 +1,58 @@
+"""How long pages live, when each death is known only to lie between two visits (Turnbull, 1976)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from saba.web.change_rates import Floats
+
+_MAX_STEPS = 200
+_ROUNDS = 300
+
+
+class Survival(NamedTuple):
+    times: Floats
+    alive: Floats  # The share that is still alive at each time.
+    half_life: float | None  # None where no page died.
+    extrapolated: bool  # The curve ends above one half, so the half-life assumes a steady risk.
+
+
+def survival(last_alive: Floats, found_dead: Floats) -> Survival:
+    """Both count from when each page was first seen alive. `found_dead` is infinite for a living page."""
+    died = np.isfinite(found_dead)
+    seen = np.concatenate(([0.0], last_alive, found_dead[died]))
+    times = np.unique(np.quantile(seen, np.linspace(0, 1, _MAX_STEPS), method="nearest"))
+    if not died.any():
+        return Survival(times, np.ones(len(times)), None, False)
+    risk = _steady_risk(last_alive, found_dead)
+    # Step k runs from times[k] to times[k + 1], and the last one for ever.
+    first = np.searchsorted(times, last_alive, side="right") - 1
+    end = np.where(died, np.searchsorted(times, found_dead), len(times))
+    (first, end), pages = np.unique(np.stack((first, end)), axis=1, return_counts=True)
+    # Starting from a steady risk leaves that shape wherever the visits say nothing finer.
+    mass = np.maximum(-np.diff(np.exp(-risk * times), append=0), 1e-9)
+    for _ in range(_ROUNDS):
+        total = np.append(0, np.cumsum(mass))
+        claims = pages / (total[end] - total[first])
+        edges = np.bincount(first, claims, len(total)) - np.bincount(end, claims, len(total))
+        mass *= np.cumsum(edges)[:-1] / pages.sum()
+    alive = np.clip(1 - np.append(0, np.cumsum(mass)[:-1]), 0, 1)
+    if alive[-1] > 0.5:
+        return Survival(times, alive, float(times[-1] + math.log(2 * alive[-1]) / risk), True)
+    step = int(np.argmax(alive <= 0.5))
+    before, after = alive[step - 1], max(alive[step], 0.5 / pages.sum())
+    part = math.log(2 * before) / math.log(before / after) if before > after else 1
+    return Survival(times, alive, float(times[step - 1] + part * (times[step] - times[step - 1])), False)
+
+
+def _steady_risk(last_alive: Floats, found_dead: Floats) -> float:
+    """The maximum-likelihood rate of death, kept finite where no page was seen to survive."""
+    spans = (found_dead - last_alive)[np.isfinite(found_dead)]
+    lived = last_alive.sum() or spans.mean() / 2
+    low, high = len(spans) / (lived + spans.sum()), len(spans) / lived
+    for _ in range(40):
+        middle = math.sqrt(low * high)
+        too_low = (spans / np.expm1(np.minimum(middle * spans, 600))).sum() > lived
+        low, high = (middle, high) if too_low else (low, middle)
+    return float(low)
