@@ -70,4 +70,5 @@ def _requests(scope: Scope) -> Census:
     [(requests, tunnels, contacted)] = scope.tables.fetch(
         f"SELECT count(*) FILTER (role = 'page'), count(*) FILTER (role = 'tunnel'), count(DISTINCT site) FROM {source}"
     )
+    scope.tally({"request_status": Facet(STATUS_CLASS, STATUS_CLASSES)}, f"{source} AND role = 'page'")
     return {"requests": requests, "tunnels": tunnels, "hosts_contacted": contacted}

@@ -19,6 +19,8 @@ IS_HTML = "media_type IN ('text/html', 'application/xhtml+xml')"
 class Scope:
     """The view `counted` holds the rows of `pages` that the report is about.
 
+    `ranked` adds the columns of `graph`, and `cited`: whether the page is a seed or another page points to it.
+
     A `brief` census is one of many time slices, and leaves out the long lists.
     """
 
@@ -29,11 +31,26 @@ class Scope:
         self.shares: dict[str, Breakdown | None] = {}
         tables.need("pages")
         tables.connection.execute(f"CREATE OR REPLACE VIEW counted AS FROM pages WHERE {condition or 'true'}")
-        [(self.pages, from_logs, self.parsed)] = tables.fetch(
-            "SELECT count(*), count(*) FILTER (origin = 'log' AND digest IS NULL), count(charset) FROM counted"
-        )
+        [(pages, from_logs, any_read, any_links)] = tables.fetch("""
+            SELECT count(*), count(*) FILTER (origin = 'log'), count(charset) > 0,
+                   EXISTS (FROM rows WHERE link_kinds IS NOT NULL)
+            FROM counted
+        """)
+        self.pages: int = pages
         self.from_logs: int = from_logs
-        self.has_bodies: bool = not self.pages or from_logs < self.pages
+        self.has_bodies: bool = not pages or from_logs < pages
+        self.has_links: bool = self.has_bodies and (any_links or not any_read)
+        tables.connection.execute(f"CREATE OR REPLACE VIEW ranked AS {self._ranked()}")
+
+    def _ranked(self) -> str:
+        if not self.has_links:
+            return "SELECT *, NULL::BOOLEAN AS cited, NULL::DOUBLE AS pagerank FROM counted"
+        self.tables.need("arcs", "graph")
+        return """
+            SELECT *, referrers > 0 OR coalesce(discovery = 'seed', false)
+                      OR url IN (SELECT url FROM notes WHERE kind = 'seed' AND url IS NOT NULL) AS cited
+            FROM counted JOIN graph USING (id)
+        """
 
     def tally(
         self, facets: Mapping[str, Facet], source: str = "counted", weight: str = "1"
@@ -51,6 +68,10 @@ class Scope:
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
+    def from_counted_pages(self) -> str:
+        """A condition for `arcs`."""
+        return "source IN (SELECT node FROM ranked)" if self.narrowed else "true"
+
     def on_counted_sites(self) -> str:
         """A condition for rows that are no pages, such as notes."""
         return "site IN (SELECT site FROM counted)" if self.narrowed else "true"
@@ -58,6 +79,11 @@ class Scope:
 
 def sql_list(values: Iterable[str]) -> str:
     return f"({', '.join(map(literal, sorted(values)))})"
+
+
+def significant(number: float | None) -> float | None:
+    """Six digits, so that the order of adding leaves no trace."""
+    return None if number is None else float(f"{number:.6g}")
 
 
 def timestamp(moment: datetime | None) -> str | None:

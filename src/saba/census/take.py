@@ -1,11 +1,30 @@
 """Takes a census: each section adds its keys to one dictionary."""
 
-from saba.census import languages, pages
+from saba.census import (
+    harvest,
+    languages,
+    links,
+    pages,
+    provenance,
+    quality,
+    rot,
+    sites,
+    soft_404s,
+    technology,
+)
 from saba.census.scope import Census, Scope
 
 _SECTIONS = (
     pages.measure,
     languages.measure,
+    rot.measure,
+    soft_404s.measure,
+    links.measure,
+    sites.measure,
+    technology.measure,
+    harvest.measure,
+    quality.measure,
+    provenance.measure,
 )
 
 

@@ -31,7 +31,7 @@ def build(tables: Tables) -> str:
     places, sketches = _read_sketches(tables)
     nearest = _earliest_alike(sketches)
     found = nearest < np.arange(len(places))
-    tables.connection.register("near", {"place": places[found], "original": places[nearest[found]]})
+    tables.lend("near", {"place": places[found], "original": places[nearest[found]]})
     return """
         SELECT copy.id, original.url AS duplicate_of, NULL::VARCHAR AS near_duplicate_of
         FROM living copy JOIN firsts USING (content_hash) JOIN living original ON original.place = firsts.place

@@ -7,13 +7,14 @@ folder, so that reading changes nothing.
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
 import duckdb
+import msgspec
 
 from saba.collection import layout
 from saba.collection.reader import Collection
@@ -96,6 +97,7 @@ class Tables:
         self._kept = collection.folder / layout.DERIVED / f"{DERIVATION}-{collection.visit_count}"
         self._keep = keep
         self._ready = {"rows", "notes"}
+        self._lent: list[str] = []
         self._whole: Tables | None = None
         self.period: tuple[datetime, datetime] | None = None
         try:
@@ -146,12 +148,34 @@ class Tables:
     def fetch(self, query: str, parameters: object = None) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, parameters).fetchall()
 
+    def arrays(self, query: str) -> dict[str, Any]:
+        """A query's columns, none with a null, as NumPy arrays."""
+        return dict(self.connection.execute(query).fetchnumpy())
+
+    def lend(self, name: str, columns: dict[str, Any]) -> None:
+        """Make NumPy arrays a table for the query that a `build` function returns, and no longer."""
+        self.connection.register(name, columns)
+        self._lent.append(name)
+
     def stream(self, query: str, parameters: object = None) -> Iterator[tuple[Any, ...]]:
         """A query's rows, a few at a time, on a connection of its own that sees no temporary table."""
         with self.connection.cursor() as cursor:
             cursor.execute(f"SET schema = {literal(self.schema)}").execute(query, parameters)
             while rows := cursor.fetchmany(2048):
                 yield from rows
+
+    def stream_here(self, query: str) -> Iterator[tuple[Any, ...]]:
+        """Like `stream`, but it sees temporary tables, and no other query may run until it ends."""
+        result = self.connection.execute(query)
+        while rows := result.fetchmany(2048):
+            yield from rows
+
+    def spool(self, columns: dict[str, str], rows: Iterable[tuple[Any, ...]]) -> str:
+        """A query for rows made in Python. They pass through a file, so memory stays flat."""
+        encode = msgspec.json.Encoder().encode
+        with tempfile.NamedTemporaryFile(dir=self.scratch, suffix=".jsonl", delete=False) as file:
+            file.writelines(encode(dict(zip(columns, row, strict=True))) + b"\n" for row in rows)
+        return f"FROM read_json({literal(file.name)}, format = 'newline_delimited', columns = {columns})"
 
     def _stored(self, name: str) -> Path:
         if self._whole is not None and name in _TIMELESS:
@@ -168,7 +192,12 @@ class Tables:
             path = self.scratch / path.name
         draft = layout.draft_of(path)
         self.connection.execute(f"COPY ({query}) TO {literal(draft)} (FORMAT parquet, ROW_GROUP_SIZE 32768)")
-        layout.put_in_place(draft, path)
+        while self._lent:
+            self.connection.unregister(self._lent.pop())
+        if self._keep:
+            layout.put_in_place(draft, path)
+        else:
+            draft.replace(path)
         return path
 
     def _drop_stale(self) -> None:

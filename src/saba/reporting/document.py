@@ -7,8 +7,9 @@ from saba.census.scope import Census
 
 # How a cell is shown. "web" is text from outside; "label" a key of `labels.<Column.labels>`; "urls" a list.
 Kind = Literal[
-    "count", "number", "percent", "bytes", "share", "date", "period", "label", "web", "url", "urls", "host"
+    "count", "number", "percent", "bytes", "share", "date", "period", "label", "web", "reason", "url", "urls", "host"
 ]  # fmt: skip
+NUMERIC = ("count", "number", "percent", "bytes", "share")
 
 
 class Text(NamedTuple):
@@ -33,6 +34,7 @@ class Column(NamedTuple):
     kind: Kind
     labels: str = ""
     web: "Web | None" = None
+    absent: Literal["not_measured", "none"] = "not_measured"  # What None means here.
 
 
 class Web(NamedTuple):
@@ -42,6 +44,7 @@ class Web(NamedTuple):
     census: Census
     period: str | None = None
     published: bool = False
+    alone: bool = False  # A period of the report's only collection needs no other name.
 
 
 class Line(NamedTuple):
@@ -60,7 +63,8 @@ class Plot(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Its title and definition are `tables.<key>.title` and `.definition`, filled in with `values`.
+    """Its title and definition are `tables.<key>.title` and `.definition`, filled in with `values`; `.total` names
+    the denominator.
 
     The first column names the rows. With the chart "bars", the columns that stand for webs are drawn; if
     there are none, the second column.
@@ -77,11 +81,19 @@ class Table(NamedTuple):
     browse: bool = False  # A list that may be long: it is paged, sorted and filtered.
 
 
+class Findings(NamedTuple):
+    """A collection in a few figures, each labelled `labels.tiles.<key>`, and a few sentences."""
+
+    about: Web
+    figures: dict[str, Cell]
+    sentences: Sequence[Text]
+
+
 class Section(NamedTuple):
     """Its heading and opening are `sections.<key>.title` and `.intro`."""
 
     key: str
-    blocks: Sequence[Table | Text]
+    blocks: Sequence[Table | Text | Findings]
 
 
 class Subject(NamedTuple):

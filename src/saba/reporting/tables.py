@@ -30,7 +30,11 @@ def name_of(web: Web) -> Cell | Text:
     if web.period is None:
         return Cell(web.name, "web")
     period = Cell(web.period, "period")
-    return Text("words.period_of", {"name": Cell(web.name, "web"), "period": period}) if web.name else period
+    return (
+        Text("words.period_of", {"name": Cell(web.name, "web"), "period": period})
+        if not web.alone
+        else period
+    )
 
 
 def shares(

@@ -1,0 +1,87 @@
+"""How the crawl or import went: seeds, refusals, failures, traps, limits and damage."""
+
+from saba.census.scope import MAX_LISTED, MAX_SITES_LISTED, Census, Scope
+from saba.census.shares import Facet, counts, plain_breakdown
+
+_NOTED = {"trap": "traps", "limit": "limits", "damage": "damage", "warning": "warnings"}
+
+
+def measure(scope: Scope) -> Census:
+    failures = scope.tally({"failures": Facet("failure")})["failures"]
+    [(truncated, unresolved)] = scope.tables.fetch(
+        "SELECT count(*) FILTER (truncated), count(*) FILTER (content_id IS NULL) FROM counted"
+    )
+    quality: Census = {
+        "failures": counts(failures),
+        "truncated": truncated,
+        "unresolved_revisits": unresolved,
+    }
+    if not scope.brief:
+        scope.tables.need("skipped")
+        quality |= _seeds(scope) | _refusals(scope) | _notes(scope)
+    return {"quality": quality}
+
+
+def _seeds(scope: Scope) -> Census:
+    scope.tables.connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE seeds AS
+        SELECT url, coalesce(final_verdict, verdict, 'not_fetched') AS verdict, status, reason, final_url,
+               if(verdict IS NULL, coalesce(cause, 'waiting'), NULL) AS skipped
+        FROM (
+            SELECT url FROM notes WHERE kind = 'seed' AND url IS NOT NULL
+            UNION SELECT url FROM counted WHERE discovery = 'seed'
+        ) {"" if scope.narrowed else "LEFT"} JOIN counted USING (url)
+        LEFT JOIN (SELECT url, cause FROM skipped) USING (url)
+    """)
+    verdicts = dict(scope.tables.fetch("SELECT verdict, count(*) FROM seeds GROUP BY 1 ORDER BY 2 DESC, 1"))
+    scope.shares["seed_verdicts"] = plain_breakdown(verdicts)
+    listed = scope.records(f"FROM seeds ORDER BY verdict = 'ok', url LIMIT {MAX_SITES_LISTED}")
+    return {"seeds": sum(verdicts.values()), "seed_verdicts": verdicts, "seed_table": listed}
+
+
+def _refusals(scope: Scope) -> Census:
+    ours = f"skipped WHERE {scope.on_counted_sites()}"
+    causes = dict(
+        scope.tables.fetch(
+            f"SELECT coalesce(cause, 'other'), count(*) FROM {ours} GROUP BY 1 ORDER BY 2 DESC, 1"
+        )
+    )
+    scope.shares["skipped"] = plain_breakdown(causes)
+    sites = scope.records(f"""
+        SELECT site, countif(cause = 'blocked')::BIGINT AS blocked, countif(cause = 'login')::BIGINT AS login,
+               countif(cause = 'robots')::BIGINT AS robots,
+               countif(cause = 'robots_unavailable')::BIGINT AS robots_unavailable,
+               coalesce(arg_min(reason, url), '') AS reason, count(*) OVER () AS total
+        FROM (
+            SELECT site, url, verdict AS cause, reason FROM counted WHERE verdict IN ('blocked', 'login')
+            UNION ALL
+            SELECT coalesce(site, split_part(url, '/', 3)), url, cause, detail FROM {ours}
+            AND cause IN ('robots', 'robots_unavailable')
+        ) GROUP BY site ORDER BY count(*) DESC, site LIMIT {MAX_LISTED}
+    """)
+    totals = [site.pop("total") for site in sites]
+    return {"skipped": causes, "refusing_sites": max(totals, default=0), "refusals": sites}
+
+
+def _notes(scope: Scope) -> Census:
+    # A limit is told once for each kind, with an example; the others once for each detail.
+    rows = scope.tables.fetch(f"""
+        WITH groups AS (
+            SELECT kind, coalesce(cause, 'other') AS cause, if(kind = 'limit', '', coalesce(detail, '')) AS detail,
+                   if(kind = 'trap', site, NULL) AS site, coalesce(min(url), '') AS url,
+                   if(kind = 'trap', 1, sum(count)) AS times
+            FROM notes WHERE kind IN {tuple(_NOTED)} AND (site IS NULL OR {scope.on_counted_sites()})
+            GROUP BY 1, 2, 3, 4
+        )
+        SELECT kind, cause, detail, url, times, sum(times) OVER (PARTITION BY kind), count(*) OVER (PARTITION BY kind)
+        FROM groups
+        QUALIFY row_number() OVER (PARTITION BY kind ORDER BY times DESC, cause, detail, url) <= {MAX_LISTED}
+        ORDER BY times DESC, cause, detail, url
+    """)
+    census: Census = {key: {"count": 0, "entries": 0, "list": []} for key in _NOTED.values()}
+    for kind, cause, detail, url, times, total, entries in rows:
+        census[_NOTED[kind]] |= {"count": total, "entries": entries}
+        census[_NOTED[kind]]["list"].append(
+            {"cause": cause, "detail": detail, "example": url, "times": times}
+        )
+    return census

@@ -1,0 +1,85 @@
+"""The share of soft 404s, as counted and as corrected for the classifier's measured error rates."""
+
+import json
+from math import hypot, sqrt
+from pathlib import Path
+from typing import NamedTuple
+
+from saba.census.provenance import read_run
+from saba.census.scope import Census, Scope
+from saba.census.shares import Facet, Share, percent
+
+ERROR_RATES = Path(__file__).parents[1] / "verdict" / "data" / "error_rates.json"
+
+
+class ErrorRates(NamedTuple):
+    """Measured on `positives` soft 404s and `negatives` good pages, from sites that the model never saw."""
+
+    recall: float
+    false_positive_rate: float
+    positives: int
+    negatives: int
+
+
+def measure(scope: Scope) -> Census:
+    if not scope.has_bodies:
+        return {"soft_404": None}
+    scope.tables.need("judged")
+    # Site evidence has errors of its own, but not the classifier's: what it found is left as counted.
+    label = "if(verdict <> 'soft_404', 'other', if(id IN (SELECT id FROM judged), 'evidence', 'model'))"
+    source = f"(SELECT site, {label} AS found FROM counted WHERE soft404_score IS NOT NULL OR verdict = 'soft_404')"
+    facets = {
+        "soft_404": Facet("if(found = 'other', 'other', 'soft_404')", ("soft_404", "other")),
+        "soft_404_by_model": Facet("nullif(found, 'evidence')", ("model", "other")),
+    }
+    found = scope.tally(facets, source)
+    total, left = found["soft_404"]["total"] or 0, found["soft_404_by_model"]["total"] or 0
+    counted, flagged = found["soft_404"]["rows"]["soft_404"], found["soft_404_by_model"]["rows"]["model"]
+    rates = _error_rates(scope)
+    return {
+        "soft_404": {
+            "pages": total,
+            "by_site_evidence": total - left,
+            "counted": counted,
+            "corrected": correct(counted, flagged["count"] or 0, total, rates) if rates and total else None,
+            "error_rates": rates and rates._asdict(),
+        }
+    }
+
+
+def correct(counted: Share, flagged: int, total: int, rates: ErrorRates) -> Share:
+    """Rogan and Gladen's estimate, for the pages on which the classifier had the last word.
+
+    It called `flagged` of them soft 404s; the rest of `counted` were shown to be so by their site.
+    """
+    recall, false_rate = rates.recall, rates.false_positive_rate
+    shown = (counted["count"] or 0) - flagged
+    left, gain = total - shown, 1 / (recall - false_rate)
+    raw = (flagged - false_rate * left) * gain
+    estimate = min(max(raw, 0), left)
+    corrected: Share = {
+        "count": round(shown + estimate),
+        "percent": percent(shown + estimate, total),
+        "low": None,
+        "high": None,
+    }
+    if counted["percent"] is None or counted["low"] is None or counted["high"] is None:
+        return corrected
+    missed = estimate**2 * recall * (1 - recall) / rates.positives
+    mistaken = (left - estimate) ** 2 * false_rate * (1 - false_rate) / rates.negatives
+    of_rates = 100 * 1.96 * sqrt(missed + mistaken) / total
+    centre = 100 * (shown + estimate) / total
+    corrected["low"] = round(max(0, centre - gain * hypot(counted["percent"] - counted["low"], of_rates)), 3)
+    corrected["high"] = round(
+        min(100, centre + gain * hypot(counted["high"] - counted["percent"], of_rates)), 3
+    )
+    return corrected
+
+
+def _error_rates(scope: Scope) -> ErrorRates | None:
+    """Those of the model that judged the collection, if it was one model and they are known."""
+    query = "SELECT DISTINCT detail FROM notes WHERE kind = 'run' AND detail IS NOT NULL"
+    models = {read_run(detail)["model"] for (detail,) in scope.tables.fetch(query)} - {""}
+    known = json.loads(ERROR_RATES.read_bytes())["models"] if ERROR_RATES.exists() else {}
+    rates = known.get(models.pop()) if len(models) == 1 else None
+    return ErrorRates(*(rates[field] for field in ErrorRates._fields)) if rates else None

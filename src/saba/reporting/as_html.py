@@ -1,0 +1,115 @@
+"""One HTML file that asks for nothing, and that its script only improves."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from html import escape
+from itertools import count
+from pathlib import Path
+
+from saba.reporting import as_csv, bar_charts, line_charts
+from saba.reporting.document import Findings, Plot, Section, Subject, Table, Text
+from saba.reporting.html_tables import STATIC_ROWS, HtmlWording, browsing_data, render_table
+from saba.reporting.locale import Locale
+from saba.reporting.wording import Wording
+from saba.version import VERSION
+
+_ASSETS = Path(__file__).parent / "assets"
+_SCRIPT_WORDS = ("filter", "previous", "next", "showing", "no_match", "save")
+
+
+def render(subject: Subject, sections: Sequence[Section], locale: Locale) -> str:
+    page = _Page(subject, locale)
+    words = page.words
+    style, script = ((_ASSETS / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
+    checksum = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{checksum}'"
+    names = [web.name for web in subject.collections]
+    phrases = " ".join(f'data-{key}="{escape(locale[f"script.{key}"])}"' for key in _SCRIPT_WORDS)
+    contents = "".join(
+        f'<li><a href="#{section.key}">{words.say(f"sections.{section.key}.title")}</a></li>'
+        for section in sections[1:]
+    )
+    opening, *others = (page.section(section, number) for number, section in enumerate(sections))
+    return f"""<!doctype html>
+<html lang="{locale.code}" dir="{locale["format.direction"]}">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="generator" content="Saba {VERSION}">
+<title>{escape(page.plain.say("words.title", names=names))}</title>
+<link rel="icon" href="data:,">
+<style>{style}</style>
+</head>
+<body {phrases}>
+<header><p>{words.say("words.kicker")}</p><h1>{words.show(names)}</h1></header>
+<main>
+{opening}
+<nav aria-label="{words.say("words.contents")}"><ol>{contents}</ol></nav>
+{"".join(others)}
+</main>
+<script>{script}</script>
+</body>
+</html>
+"""
+
+
+class _Page:
+    def __init__(self, subject: Subject, locale: Locale) -> None:
+        self.words, self.plain = HtmlWording(locale), Wording(locale)
+        self._several = len(subject.collections) > 1
+        self._table_numbers = count(1)
+
+    def section(self, section: Section, number: int) -> str:
+        words, key = self.words, f"sections.{section.key}"
+        mark = f"<span>{words.show(number)}</span> " if number else ""
+        parts = [f'<section id="{section.key}"><h2>{mark}{words.say(f"{key}.title")}</h2>']
+        if f"{key}.intro" in words.locale.phrases:
+            parts.append(f"<p>{words.say(f'{key}.intro')}</p>")
+        for block in section.blocks:
+            if isinstance(block, Text):
+                parts.append(f"<p>{words.show(block)}</p>")
+            else:
+                parts.append(self._findings(block) if isinstance(block, Findings) else self._figure(block))
+        return "\n".join(parts) + "</section>\n"
+
+    def _findings(self, findings: Findings) -> str:
+        words = self.words
+        heading = f"<h3>{words.name(findings.about)}</h3>" if self._several else ""
+        tiles = "".join(
+            f"<div><dt>{words.label('tiles', key)}</dt><dd>{words.show(value)}</dd></div>"
+            for key, value in findings.figures.items()
+        )
+        sentences = "".join(f"<li>{words.show(sentence)}</li>" for sentence in findings.sentences)
+        return f'<div class="findings">{heading}<dl>{tiles}</dl><ul>{sentences}</ul></div>'
+
+    def _figure(self, table: Table) -> str:
+        words = self.words
+        number = words.say("words.table", number=next(self._table_numbers))
+        chart = self._chart(table)
+        if table.browse:
+            attributes, data = "", browsing_data(table, words)
+            if len(table.rows) > STATIC_ROWS:
+                notice = words.say("words.static", shown=STATIC_ROWS, total=len(table.rows))
+                data += f"<noscript><p>{notice}</p></noscript>"
+        else:
+            attributes, data = f' data-csv="{escape(as_csv.one_table(table))}"', ""
+        grid = f'<div class="grid" tabindex="0">{render_table(table, words)}</div>'
+        if isinstance(table.chart, Plot) and len(table.rows) > 10:
+            grid = f"<details><summary>{words.say('words.values')}</summary>{grid}</details>"
+        layout = "list" if table.columns[0].kind != "label" or table.browse else "plain"
+        layout = ("charted wide" if len(table.columns) > 5 else "charted") if chart else layout
+        layout += " several" if sum(bool(column.web) for column in table.columns) > 1 else " single"
+        return (
+            f'<figure class="{layout}" data-name="{table.key}"{attributes}>'
+            f"<figcaption><span><b>{number}</b> {words.title(table, self._several)}</span></figcaption>"
+            f'<div class="body">{chart}{grid}</div>{data}<p class="note">{words.definition(table)}</p></figure>'
+        )
+
+    def _chart(self, table: Table) -> str:
+        title = self.plain.title(table, self._several)
+        if isinstance(table.chart, Plot):
+            return line_charts.plot(table.chart, self.plain, title)
+        draw = {"bars": bar_charts.bars, "bow_tie": bar_charts.bow_tie}.get(table.chart or "")
+        return draw(table, self.plain, title) if draw else ""

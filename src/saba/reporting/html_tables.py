@@ -1,0 +1,124 @@
+"""Tables as HTML."""
+
+import json
+import re
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from saba.formats.spreadsheet import safe_cell
+from saba.reporting.as_csv import raw
+from saba.reporting.bar_charts import MOST_GROUPED
+from saba.reporting.document import NUMERIC, Cell, Column, Table
+from saba.reporting.wording import Wording
+
+# A reader without scripts gets this many rows of a long list.
+STATIC_ROWS = 100
+
+_URL_PART = re.compile(r"([/?&=#.:;]+)")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufefc]")
+
+
+class HtmlWording(Wording):
+    def ours(self, text: str) -> str:
+        return escape(text)
+
+    def theirs(self, text: str) -> str:
+        return f"<bdi>{escape(text)}</bdi>"
+
+    def address(self, text: str) -> str:
+        shown = escape(text)
+        if _RIGHT_TO_LEFT.search(text):
+            # Left to themselves, two Persian folders in a row would change places.
+            parts = _URL_PART.split(text)
+            shown = "".join(
+                self.theirs(part) if _RIGHT_TO_LEFT.search(part) else escape(part) for part in parts
+            )
+        return f'<bdi class="url" dir="ltr">{shown}</bdi>'
+
+    def lines(self, lines: list[str]) -> str:
+        return "<br>".join(lines)
+
+    def share(self, share: dict[str, Any]) -> str:
+        count, percent, bounds = self.share_parts(share)
+        small = " ".join(
+            filter(None, (f"<span>{count}</span>" * bool(count), f"<span>[{bounds}]</span>" * bool(bounds)))
+        )
+        return f"{percent}<small>{small}</small>" if percent else count
+
+    def cell(self, value: Any, column: Column) -> str:
+        shown = super().cell(value, column)
+        absent = (value.value if isinstance(value, Cell) else value) is None
+        return f'<span class="absent">{shown}</span>' if absent else shown
+
+
+def render_table(table: Table, words: HtmlWording) -> str:
+    if [column.kind for column in table.columns[1:]] == ["share"]:
+        return _one_breakdown(table, words)
+    rows = table.rows[:STATIC_ROWS] if table.browse else table.rows
+    head = [words.heading(column, table) for column in table.columns]
+    body = [
+        [words.cell(cell, column) for cell, column in zip(row, table.columns, strict=True)] for row in rows
+    ]
+    totals = ["" if total is None else words.show(total) for total in table.totals or ()]
+    foot = [words.total(table), *totals] if totals else None
+    kinds: list[str] = ["n" if column.kind in NUMERIC else column.kind for column in table.columns]
+    if sum(bool(column.web) for column in table.columns) > MOST_GROUPED and table.columns[0].kind == "label":
+        head, *body = map(list, zip(head, *body, *([foot] if foot else []), strict=True))
+        foot, kinds = None, ["label", *["n"] * (len(head) - 1)]
+    return _grid(head, body, foot, kinds)
+
+
+def _one_breakdown(table: Table, words: HtmlWording) -> str:
+    names, shares = table.columns
+    head = [words.heading(names), *(words.say(f"columns.{key}") for key in ("count", "share", "interval"))]
+    body = [
+        [
+            words.cell(label, names),
+            *(words.share_parts(share) if share else ("", words.cell(None, shares), "")),
+        ]
+        for label, share in table.rows
+    ]
+    total = table.totals and table.totals[0]
+    foot = [words.total(table), words.show(total), "", ""] if total else None
+    kept = 4 if any(row[3] for row in body) else 3
+    return _grid(
+        head[:kept], [row[:kept] for row in body], foot and foot[:kept], ["label", "n", "n", "n soft"][:kept]
+    )
+
+
+def _grid(
+    head: Sequence[str], body: Sequence[Sequence[str]], foot: Sequence[str] | None, kinds: Sequence[str]
+) -> str:
+    def row(cells: Sequence[str], tag: str = "td", scope: str = "") -> str:
+        pairs = zip(cells, kinds, strict=True)
+        return (
+            "<tr>"
+            + "".join(f'<{tag} class="{kind}"{scope}>{cell}</{tag}>' for cell, kind in pairs)
+            + "</tr>\n"
+        )
+
+    heading = row(head, "th", ' scope="col"')
+    footer = f"<tfoot>{row(foot)}</tfoot>" if foot else ""
+    return f"<table><thead>{heading}</thead><tbody>{''.join(map(row, body))}</tbody>{footer}</table>"
+
+
+def browsing_data(table: Table, words: HtmlWording) -> str:
+    """All of a list for report.js: each column's distinct values, their markup, and each row's choice."""
+    columns = []
+    for place, column in enumerate(table.columns):
+        numbers: dict[Any, int] = {}
+        shown: list[str] = []
+        chosen = []
+        for row in table.rows:
+            value = raw(row[place])
+            if value not in numbers:
+                numbers[value] = len(shown)
+                shown.append(words.cell(row[place], column))
+            chosen.append(numbers[value])
+        columns.append(
+            {"key": column.key, "values": list(map(safe_cell, numbers)), "shown": shown, "rows": chosen}
+        )
+    # With no "<" in it, nothing can end the script element.
+    data = json.dumps(columns, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    return f'<script type="application/json">{data}</script>'

@@ -1,0 +1,96 @@
+"""The opening: how big, how alive, in which languages, built with what."""
+
+from collections.abc import Iterator
+
+from saba.reporting.document import Cell, Findings, Kind, Section, Subject, Text, Web
+from saba.reporting.tables import lookup
+
+_TILES: dict[str, tuple[str, Kind]] = {
+    "pages": ("pages", "count"),
+    "sites": ("sites", "count"),
+    "ok": ("shares.verdicts.rows.ok.percent", "percent"),
+    "rot": ("link_rot.percent", "percent"),
+    "soft_404": ("soft_404.counted.percent", "percent"),
+    "bytes": ("bytes", "bytes"),
+}
+
+
+def findings(subject: Subject) -> Section:
+    narrowed = [Text("findings.where", {"clauses": list(subject.where)})] if subject.where else []
+    return Section("findings", [*narrowed, *map(_findings, subject.collections)])
+
+
+def _findings(web: Web) -> Findings:
+    tiles = {key: Cell(lookup(web.census, path), kind) for key, (path, kind) in _TILES.items()}
+    known = {key: cell for key, cell in tiles.items() if cell.value is not None}
+    return Findings(web, known, [*_size(web), *_life(web), *_make(web), *_trouble(web)])
+
+
+def _size(web: Web) -> Iterator[Text]:
+    census = web.census
+    if not census["pages"]:
+        yield Text("findings.empty")
+        return
+    first, last = census["first_page"], census["last_page"]
+    days = {"first": Cell(first, "date"), "last": Cell(last, "date")}
+    when = Text("findings.on" if first[:10] == last[:10] else "findings.between", days)
+    yield Text("findings.size", {"pages": census["pages"], "sites": census["sites"], "when": when})
+    if census["pages_from_logs"]:
+        yield Text("findings.log", {"requests": census["requests"], "pages": census["pages_from_logs"]})
+    if census["duplicate"]:
+        yield Text(
+            "findings.duplicates",
+            {"share": Cell(lookup(census, "shares.duplicates.rows.duplicate.percent"), "percent")},
+        )
+
+
+def _life(web: Web) -> Iterator[Text]:
+    census = web.census
+    rot = census["link_rot"]
+    if rot and rot["urls"]:
+        share = lookup(census, "shares.dead_links.rows.dead")
+        values = {**rot, **{key: Cell(share[key], "percent") for key in ("percent", "low", "high")}}
+        values["interval"] = Text(
+            "findings.interval" if share["low"] is not None else "words.nothing", {**values}
+        )
+        yield Text("findings.rot" if rot["dead"] else "findings.no_rot", values)
+        if rot["soft_dead"]:
+            yield Text("findings.soft", values)
+    elif census["pages"]:
+        share = lookup(census, "shares.verdicts.rows.ok.percent") or 0
+        yield Text("findings.ok", {"share": Cell(share, "percent")})
+
+
+def _leading(web: Web, key: str, most: int) -> list[Text]:
+    rows = lookup(web.census, f"shares.{key}.rows") or {}
+    return [
+        Text("findings.share", {"label": Cell(label, "label", key), "share": Cell(row["percent"], "percent")})
+        for label, row in rows.items()
+        if label != "(none)"
+    ][:most]
+
+
+def _make(web: Web) -> Iterator[Text]:
+    if languages := _leading(web, "languages", 3):
+        others = len(web.census["languages"]) - len(languages)
+        more = [Text("findings.other_languages", {"count": others})] if others else []
+        yield Text("findings.languages", {"languages": languages + more})
+    if software := _leading(web, "platforms", 3) or _leading(web, "frameworks", 3):
+        yield Text("findings.platforms", {"software": software})
+    if servers := _leading(web, "servers", 2):
+        yield Text("findings.servers", {"servers": servers})
+    if harvest := web.census["harvest"]:
+        yield Text("findings.harvest", {"share": Cell(harvest["percent"], "percent")})
+
+
+def _trouble(web: Web) -> Iterator[Text]:
+    quality = web.census["quality"]
+    if quality["refusing_sites"]:
+        yield Text("findings.refusals", {"sites": quality["refusing_sites"]})
+    if quality["damage"]["count"]:
+        yield Text("findings.damage", {"places": quality["damage"]["count"]})
+    causes = [limit["cause"] for limit in quality["limits"]["list"]]
+    if ends := [
+        Cell(cause, "label", "causes") for cause in ("max_pages", "max_time", "max_disk") if cause in causes
+    ]:
+        yield Text("findings.stopped", {"limits": ends})

@@ -1,0 +1,79 @@
+"""How the crawl or import went."""
+
+from saba.reporting.document import Cell, Column, Kind, Section, Subject, Table, Text, Web
+from saba.reporting.sections.rot import VERDICTS
+from saba.reporting.tables import figures, listings, lookup, section, shares
+
+_TROUBLE: dict[str, Kind] = dict.fromkeys(
+    (
+        f"quality.{key}"
+        for key in (
+            "refusing_sites",
+            "traps.count",
+            "limits.count",
+            "truncated",
+            "unresolved_revisits",
+            "damage.count",
+            "warnings.count",
+        )
+    ),
+    "count",
+)
+_REFUSALS = (
+    Column("site", "host"),
+    *(Column(key, "count") for key in ("blocked", "login", "robots", "robots_unavailable")),
+    Column("reason", "reason"),
+)
+_CAUSE, _DETAIL, _EXAMPLE = (
+    Column("cause", "label", "causes"),
+    Column("detail", "reason"),
+    Column("example", "url"),
+)
+_NOTES = {
+    "traps": (_CAUSE, Column("detail", "url"), _EXAMPLE),
+    "limits": (_CAUSE, Column("times", "count"), _EXAMPLE),
+    "damage": (_CAUSE, _DETAIL, Column("times", "count")),
+    "warnings": (_CAUSE, _DETAIL, Column("times", "count"), _EXAMPLE),
+}
+
+
+def quality(subject: Subject) -> Section | None:
+    webs = subject.collections
+    notes = [
+        table
+        for key, columns in _NOTES.items()
+        for table in listings(
+            webs, key, f"quality.{key}.list", columns, f"quality.{key}.entries", browse=True
+        )
+    ]
+    return section(
+        "quality",
+        figures(webs, "trouble", _TROUBLE),
+        shares(webs, "seed_verdicts", "verdicts", order=VERDICTS),
+        [_seeds(web) for web in webs if lookup(web.census, "quality.seeds")],
+        shares(subject.webs, "failures"),
+        shares(webs, "skipped", "causes"),
+        listings(webs, "refusals", "quality.refusals", _REFUSALS, "quality.refusing_sites", browse=True),
+        notes,
+    )
+
+
+def _seeds(web: Web) -> Table:
+    columns = [
+        Column("url", "url"),
+        Column("verdict", "label", "verdicts"),
+        Column("reason", "reason"),
+        Column("final_url", "url"),
+    ]
+    seeds, total = web.census["quality"]["seed_table"], web.census["quality"]["seeds"]
+    rows = [
+        [
+            seed["url"],
+            seed["verdict"],
+            Cell(seed["skipped"], "label", "causes") if seed["skipped"] else seed["reason"] or "",
+            "" if seed["final_url"] in (None, seed["url"]) else seed["final_url"],
+        ]
+        for seed in seeds
+    ]
+    cut = [Text("words.cut", {"shown": len(rows), "total": total})] if total > len(rows) else []
+    return Table("seeds", columns, rows, about=web, notes=cut, browse=True)

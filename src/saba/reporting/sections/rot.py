@@ -1,0 +1,59 @@
+"""Verdicts, link rot, soft 404s and the dead links themselves."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from saba.records import Verdict
+from saba.reporting.bar_charts import MOST_GROUPED
+from saba.reporting.document import Cell, Column, Section, Subject, Table, Text, Web
+from saba.reporting.tables import listings, lookup, not_measured, section, shares
+
+VERDICTS = [verdict.value for verdict in Verdict]
+
+_DEAD_LINKS = (
+    Column("url", "url"), Column("verdict", "label", "verdicts"), Column("reason", "reason"),
+    Column("referrers", "count"), Column("linked_from", "urls"),
+)  # fmt: skip
+
+
+def link_rot(subject: Subject) -> Section | None:
+    webs = subject.webs
+    return section(
+        "link_rot",
+        shares(webs, "verdicts", order=VERDICTS),
+        shares(webs, "link_rot"),
+        _soft_404s([web for web in webs if not web.published]),
+        listings(
+            subject.collections,
+            "dead_links",
+            "link_rot.dead_links",
+            _DEAD_LINKS,
+            "link_rot.dead",
+            browse=True,
+        ),
+    )
+
+
+def _soft_404s(webs: Sequence[Web]) -> Table | Text | None:
+    if not any(web.census["soft_404"] for web in webs):
+        return not_measured("soft_404")
+    totals = [lookup(web.census, "soft_404.pages") for web in webs]
+    if not any(totals):
+        return None
+    rows = [
+        [key, *(lookup(web.census, f"soft_404.{key}") for web in webs)] for key in ("counted", "corrected")
+    ]
+    measured = [rates for web in webs if (rates := lookup(web.census, "soft_404.error_rates"))]
+    notes = [
+        Text(
+            "tables.soft_404.rates",
+            {"recall": Cell(100 * recall, "percent"), "false": Cell(100 * false, "percent")},
+        )
+        for recall, false in dict.fromkeys(
+            (rates["recall"], rates["false_positive_rate"]) for rates in measured
+        )
+    ]
+    columns = [Column("label", "label", "soft_404"), *(Column("share", "share", web=web) for web in webs)]
+    # The two rows are no parts of a whole, so they cannot be stacked.
+    chart: Literal["bars"] | None = "bars" if len(webs) <= MOST_GROUPED else None
+    return Table("soft_404", columns, rows, chart, totals, notes=notes or [Text("tables.soft_404.no_rates")])

@@ -1,0 +1,165 @@
+"""Sentences and cells in one language. A subclass says how its format keeps text from the web inert."""
+
+import re
+from typing import Any
+
+from saba.reporting.document import Cell, Column, Table, Text, Web
+from saba.reporting.locale import Locale
+from saba.reporting.tables import REST, name_of
+from saba.web.text import one_line
+from saba.web.urls import readable
+
+# {name}, or {name:page|pages} for a number and its noun.
+_FIELD = re.compile(r"\{(\w+)(?::([^|{}]*)\|([^{}]*))?\}")
+_LONGEST = 400
+_DOTTED = ("suffixes", "extensions")
+
+
+class Wording:
+    """Plain text, as charts use it."""
+
+    def __init__(self, locale: Locale) -> None:
+        self.locale = locale
+
+    def ours(self, text: str) -> str:
+        return text
+
+    def theirs(self, text: str) -> str:
+        """Text from outside, in any direction."""
+        return text
+
+    def address(self, text: str) -> str:
+        return self.theirs(text)
+
+    def lines(self, lines: list[str]) -> str:
+        return " ".join(lines)
+
+    def say(self, key: str, **values: Any) -> str:
+        return self.fill(self.locale[key], values)
+
+    def fill(self, phrase: str, values: dict[str, Any]) -> str:
+        pieces, end = [], 0
+        for field in _FIELD.finditer(phrase):
+            value = values[field[1]]
+            noun = "" if field[2] is None else " " + (field[2] if value == 1 else field[3])
+            pieces += [self.ours(phrase[end : field.start()]), self.show(value), self.ours(noun)]
+            end = field.end()
+        return "".join(pieces) + self.ours(phrase[end:])
+
+    def show(self, value: Any) -> str:
+        if isinstance(value, Text):
+            return self.fill(self.locale[value.key], value.values)
+        if isinstance(value, Cell):
+            return self.cell(value.value, Column("", value.kind, value.labels))
+        if isinstance(value, list):
+            *most, last = map(self.show, value)
+            return self.say("words.comma").join(most) + self.say("words.and") + last if most else last
+        return self.cell(value, Column("", "web" if isinstance(value, str) else "number"))
+
+    def name(self, web: Web) -> str:
+        return self.show(name_of(web))
+
+    def heading(self, column: Column, table: Table | None = None) -> str:
+        """In a table with one web, its column is headed by what it holds."""
+        lone = table is not None and len(table.columns) == 2 and column.key not in ("share", "value")
+        return self.name(column.web) if column.web and not lone else self.say(f"columns.{column.key}")
+
+    def title(self, table: Table, several: bool) -> str:
+        title = Text(f"tables.{table.key}.title", table.values)
+        about = table.about if several else None
+        return self.say("words.title_of", title=title, name=name_of(about)) if about else self.show(title)
+
+    def definition(self, table: Table) -> str:
+        return " ".join(map(self.show, [Text(f"tables.{table.key}.definition", table.values), *table.notes]))
+
+    def total(self, table: Table) -> str:
+        key = f"tables.{table.key}.total"
+        return self.say(key if key in self.locale.phrases else "words.total")
+
+    def cell(self, value: Any, column: Column) -> str:
+        if isinstance(value, Cell):
+            value, column = value.value, column._replace(kind=value.kind, labels=value.labels)
+        if isinstance(value, Text):
+            return self.show(value)
+        if value is None:
+            absent = "not_published" if column.web and column.web.published else column.absent
+            return self.say(f"words.{absent}")
+        if value == "":
+            return ""
+        locale = self.locale
+        match column.kind:
+            case "label":
+                return self.label(column.labels, str(value))
+            case "web":
+                return self.theirs(one_line(value, _LONGEST))
+            case "reason":
+                return self.reason(one_line(value, _LONGEST))
+            case "url":
+                return self.address(one_line(readable(value), _LONGEST))
+            case "host":
+                return self.address(one_line(readable(f"http://{value}")[7:] if "xn--" in value else value))
+            case "urls":
+                return self.lines([self.cell(url, Column("", "url")) for url in value])
+            case "share":
+                return self.share(value)
+            case "bytes":
+                return self.ours(locale.size(value))
+            case _:
+                return self.ours(getattr(locale, column.kind)(value))
+
+    def label(self, group: str, label: str) -> str:
+        for key in (f"labels.{group}.{label}", f"labels.any.{label}"):
+            if key in self.locale.phrases:
+                return self.say(key)
+        if label.removesuffix("+").isascii() and label.removesuffix("+").isdigit() and group not in _DOTTED:
+            return self.ours(self.locale.digits(label))
+        if group in _DOTTED and label != REST:
+            return self.address("." + one_line(readable(f"http://{label}")[7:], 80))
+        return self.theirs(one_line(label, 80))
+
+    def reason(self, reason: str) -> str:
+        if self.locale.code == "en":
+            return self._quoting(reason)
+        shown = []
+        for clause in self.locale.reason(reason):
+            if isinstance(clause, str):
+                shown.append(self.theirs(clause))
+            else:
+                shown.append(
+                    self.fill(
+                        clause[0], {name: _reason_value(name, text) for name, text in clause[1].items()}
+                    )
+                )
+        return self.say("words.semicolon").join(shown)
+
+    def _quoting(self, reason: str) -> str:
+        # Each quotation keeps its own direction.
+        return "".join(
+            self.theirs(piece) if place % 2 else self.ours(piece)
+            for place, piece in enumerate(re.split("(?<=«)([^»]*)(?=»)", reason))
+        )
+
+    def share_parts(self, share: dict[str, Any]) -> tuple[str, str, str]:
+        """The count, the percentage and the interval; each is empty where it is not known."""
+        locale = self.locale
+        low, high = share["low"], share["high"]
+        bounds = locale["words.interval"]
+        return (
+            "" if share["count"] is None else locale.count(share["count"]),
+            "" if share["percent"] is None else locale.percent(share["percent"]),
+            "" if low is None else bounds.format(low=locale.percent(low, ""), high=locale.percent(high, "")),
+        )
+
+    def share(self, share: dict[str, Any]) -> str:
+        count, percent, bounds = self.share_parts(share)
+        detail = self.locale["words.semicolon"].join(filter(None, (percent, bounds)))
+        return self.ours(f"{count} ({detail})" if count and detail else count or detail)
+
+
+def _reason_value(name: str, text: str) -> Cell:
+    """A group's name in a locale's `reasons` says what it holds."""
+    if name.startswith("n") and text.isdigit():
+        return Cell(int(text), "count")
+    if name.startswith("url"):
+        return Cell(text, "url")
+    return Cell(text, "reason" if name == "reason" else "web")
