@@ -117,6 +117,16 @@ class Capture(msgspec.Struct, kw_only=True, gc=False):
     warc_offset: int | None = None
 
 
+class Wire(msgspec.Struct, gc=False):
+    """An HTTP exchange as it was sent and received, except that chunks are joined."""
+
+    request: bytes = b""
+    head: bytes = b""
+    body: bytes = b""
+    address: str = ""
+    cut: str = ""  # Why the body is incomplete, in WARC-Truncated's words.
+
+
 class PageText(msgspec.Struct, gc=False):
     """What the index and the focused crawl need of a page. It travels with a Visit but is not stored."""
 

@@ -4,8 +4,8 @@ from saba.analyse import Analyser, AnalysisSettings
 from saba.collection.reader import Collection
 from saba.collection.writer import CollectionWriter
 from saba.derive.tables import Tables
-from saba.formats.warc_writer import Wire, exchange_records
-from saba.records import Capture
+from saba.formats.warc_writer import exchange_records
+from saba.records import Capture, Wire
 
 START = 1_750_000_000
 

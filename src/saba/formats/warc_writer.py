@@ -1,7 +1,7 @@
 """WARC 1.1 records, each a gzip member of its own.
 
 What a row needs beyond the HTTP exchange travels in the WARC too, so that the WARCs alone rebuild a
-census. docs/collection.md describes the `Saba-` fields and the two kinds of metadata record.
+census. docs/collection.md describes the `Saba-` fields and the kinds of metadata record.
 """
 
 import os
@@ -11,26 +11,17 @@ from collections.abc import Sequence
 import msgspec
 from isal import isal_zlib
 
-from saba.records import Capture, Note, Origin
+from saba.records import Capture, Note, Origin, Visit, Wire
 from saba.version import VERSION
 from saba.web.digests import sha1_label
 
 NOTES_URI = "urn:saba:notes"
+ROW_TYPE = "application/x-saba-row+json"
 NOTES_TYPE = "application/x-ndjson"
 
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 _IDENTICAL = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 _GZIP_WINDOW = 31
-
-
-class Wire(msgspec.Struct, gc=False):
-    """An HTTP exchange as it was sent and received, except that chunks are joined."""
-
-    request: bytes = b""
-    head: bytes = b""
-    body: bytes = b""
-    address: str = ""
-    cut: str = ""  # Why the body is incomplete, in WARC-Truncated's words.
 
 
 class Original(msgspec.Struct, frozen=True):
@@ -51,10 +42,20 @@ def notes_record(notes: Sequence[Note]) -> bytes:
     return _record("metadata", _new_id(), _date(time.time()), _target(NOTES_URI), NOTES_TYPE, block)
 
 
-def exchange_records(capture: Capture, wire: Wire, original: Original | None = None) -> bytes:
+def row_record(visit: Visit) -> bytes:
+    """In place of an exchange whose body is not to be kept: the row that it gave."""
+    block = msgspec.json.encode(msgspec.structs.replace(visit, page_text=None))
+    return _record("metadata", _new_id(), _date(visit.time), _target(visit.url), ROW_TYPE, block)
+
+
+def exchange_records(
+    capture: Capture, wire: Wire, original: Original | None = None, relevance: float | None = None
+) -> bytes:
     """A response or revisit record and its request; for a failed attempt, a metadata record."""
     date, record_id, target = _date(capture.time), _new_id(), _target(capture.url)
     fields = target + _own_fields(capture)
+    if relevance is not None:
+        fields += f"Saba-Relevance: {relevance}\r\n"
     if capture.status is None:
         block = f"failure: {capture.failure}\r\n".encode()
         return _record("metadata", record_id, date, fields, "application/warc-fields", block)

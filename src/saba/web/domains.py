@@ -34,3 +34,7 @@ def suffix_of(host: str) -> str:
 
 def without_www(host: str) -> str:
     return host.removeprefix("www.")
+
+
+def has_known_suffix(host: str) -> bool:
+    return _suffix_list(only_icann=True).publicsuffix(host, accept_unknown=False) is not None

@@ -1,0 +1,85 @@
+"""Sitemaps, sitemap indexes, feeds and lists of URLs, however damaged.
+
+No XML parser is used: a scan keeps what a parser would throw away, and expands no entity.
+"""
+
+import html
+import re
+from typing import NamedTuple
+
+from saba.web.charsets import decode_text
+from saba.web.codings import gunzip
+
+MAX_SITEMAP_BYTES = 50 * 2**20
+MAX_SITEMAP_ENTRIES = 100_000
+
+_ROOT = re.compile(r"<(?:(\w{1,20}):)?(urlset|sitemapindex|feed|rss|RDF)[\s>]")
+_TEXT = r"\s*+(?:<!\[CDATA\[([^\]]{0,8192}+)\]\]>\s*+|([^<]{0,8192}+))<"
+_ITEM_LINK = re.compile(rf"<(item)[\s>]|<link>{_TEXT}")
+_ENTRY_LINK = re.compile(r"<(entry)[\s>]|<link\s([^<>]{0,8192}+)>")
+_HREF = re.compile(r"""href\s*=\s*["']([^"']*)""")
+_OTHER_RELATION = re.compile(r"""rel\s*=\s*["'](?!alternate)""")
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_LINE = re.compile(r"^[ \t]*(https?://\S+)[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
+
+
+class Sitemap(NamedTuple):
+    format: str | None  # urlset, sitemapindex, feed, rss or text; None for anything else.
+    urls: list[str]
+    problem: str = ""
+
+
+def read_sitemap(body: bytes) -> Sitemap:
+    problem = ""
+    for _ in range(2):
+        if body.startswith(b"\x1f\x8b"):
+            body, cut, _damaged = gunzip(body, MAX_SITEMAP_BYTES)
+            problem = "its compressed data is damaged or over 50 MB" if cut else problem
+    text = _without_comments(decode_text(body).text)
+    root = _ROOT.search(text, 0, 65536)
+    if root is None:
+        urls = [] if text.lstrip().startswith("<") else _LINE.findall(text)
+        return (
+            Sitemap("text", urls[:MAX_SITEMAP_ENTRIES], problem)
+            if urls
+            else Sitemap(None, [], "it is no sitemap")
+        )
+    kind = "rss" if root[2] == "RDF" else root[2]
+    if kind in ("rss", "feed"):
+        urls = _feed_links(text, kind)
+    else:
+        # Only the root's own prefix: <image:loc> is not a page.
+        prefix = f"(?:{root[1]}:)?" if root[1] else ""
+        urls = [
+            found[1] or _unescape(found[2] or "") for found in re.finditer(rf"<{prefix}loc\s*>{_TEXT}", text)
+        ]
+    if f"{root[2]}>" not in text[root.end() :]:
+        problem = problem or "it ends early"
+    if len(urls) > MAX_SITEMAP_ENTRIES:
+        problem = f"it has over {MAX_SITEMAP_ENTRIES:,} entries"
+    return Sitemap(kind, [url.strip() for url in urls[:MAX_SITEMAP_ENTRIES] if url.strip()], problem)
+
+
+def _without_comments(text: str) -> str:
+    first, *rest = text.split("<!--")
+    return first + "".join(part.partition("-->")[2] for part in rest)
+
+
+def _unescape(text: str) -> str:
+    # Only XML's own entities: "?a=1&copy=2" is a common mistake, and means what it says.
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def _feed_links(text: str, kind: str) -> list[str]:
+    urls = []
+    in_item = False
+    for found in (_ITEM_LINK if kind == "rss" else _ENTRY_LINK).finditer(text):
+        if found[1]:
+            in_item = True
+        elif in_item and kind == "rss":
+            urls.append(found[2] or _unescape(found[3] or ""))
+            in_item = False
+        elif in_item and not _OTHER_RELATION.search(found[2]) and (href := _HREF.search(found[2])):
+            urls.append(_unescape(href[1]))
+            in_item = False
+    return urls

@@ -1,0 +1,264 @@
+"""One HTTP exchange, byte for byte, with libcurl on asyncio. It neither waits, retries nor redirects."""
+
+import asyncio
+import contextlib
+import errno
+import os
+import resource
+import socket
+import time
+from typing import Any
+
+import certifi
+import msgspec
+import pycurl
+
+from saba.net.guard import is_public
+from saba.net.routes import Route
+from saba.net.settings import MAX_CONCURRENCY, NetworkSettings
+from saba.records import Failure, Wire
+from saba.web.headers import media_type_of, parse_head
+from saba.web.urls import origin_of, path_and_query
+
+_CONNECT_SECONDS = 15.0
+_IDLE_CONNECTIONS = 2500
+_ACCEPT = "Accept: text/html,application/xhtml+xml,*/*;q=0.8"
+_TEXT_TYPES = (None, "text/html", "application/xhtml+xml")
+_OUR_ERRNOS = (errno.ENETDOWN, errno.ENETUNREACH, errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL)
+# By libcurl's error codes.
+_FAILURES = {
+    3: Failure.BAD_URL,
+    5: Failure.PROXY,
+    6: Failure.DNS,
+    7: Failure.CONNECT,
+    18: Failure.RESET,
+    28: Failure.TIMEOUT,
+    35: Failure.TLS,
+    52: Failure.RESET,
+    55: Failure.RESET,
+    56: Failure.RESET,
+    60: Failure.CERTIFICATE,
+    92: Failure.RESET,
+    97: Failure.PROXY,
+}
+
+
+class Request(msgspec.Struct, kw_only=True, gc=False):
+    url: str
+    headers: list[str] = []
+    method: str = "GET"
+    max_body: int | None = None  # In place of the settings' limit.
+    html_only: bool = False  # Hang up on a body of another type.
+
+
+class Answer(msgspec.Struct, kw_only=True, gc=False):
+    time: float
+    wire: Wire
+    status: int | None = None
+    headers: dict[str, str] = {}
+    http_version: str | None = None
+    failure: Failure | None = None
+    detail: str = ""
+    maybe_ours: bool = False
+
+
+class _Transfer:
+    def __init__(self, request: Request, limit: int, guarded: bool) -> None:
+        self.done: asyncio.Future[tuple[int, str]] = asyncio.get_running_loop().create_future()
+        self.head_lines: list[bytes] = []
+        self.body = bytearray()
+        self.cut = self.refused = ""
+        self._limit, self._guarded, self._html_only = limit, guarded, request.html_only
+
+    def write(self, data: bytes) -> int | None:
+        if self._html_only and not self.body:
+            content_type = parse_head(self.head())[2].get("content-type")
+            if media_type_of(content_type) not in _TEXT_TYPES:
+                self.cut = "unspecified"
+                return 0
+        self.body += data
+        if len(self.body) <= self._limit:
+            return None
+        del self.body[self._limit :]
+        self.cut = "length"
+        return 0
+
+    def open_socket(self, _purpose: int, target: Any) -> socket.socket | int:
+        # The route was checked already; this holds even if curl read the URL differently.
+        if self._guarded and not is_public(target.addr[0]):
+            self.refused = target.addr[0]
+            return int(pycurl.SOCKET_BAD)
+        try:
+            return socket.socket(target.family, target.socktype, target.protocol)
+        except OSError:
+            return int(pycurl.SOCKET_BAD)
+
+    def head(self) -> bytes:
+        """The final answer's head: after any from a proxy or with a 1xx status, and before any trailer."""
+        lines = self.head_lines
+        starts = [n for n in range(1, len(lines)) if len(lines[n - 1]) < 3 and lines[n].startswith(b"HTTP/")]
+        head = b"".join(lines[starts[-1] if starts else 0 :])
+        before, blank, _ = head.partition(b"\r\n\r\n")
+        return before + blank
+
+
+class Fetcher:
+    """Make it, use it and close it inside one running event loop."""
+
+    def __init__(self, settings: NetworkSettings) -> None:
+        self._settings = settings
+        self._loop = asyncio.get_running_loop()
+        self._common = [f"User-Agent: {settings.agent}", _ACCEPT, "Accept-Encoding: gzip, deflate, br"]
+        if settings.contact and "@" in settings.contact and "/" not in settings.contact:
+            self._common.append(f"From: {settings.contact}")
+        self._multi = pycurl.CurlMulti()
+        self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
+        self._multi.setopt(pycurl.M_TIMERFUNCTION, self._set_timer)
+        spare_files = _raise_file_limit() - settings.concurrency - 128
+        self._multi.setopt(pycurl.M_MAXCONNECTS, max(8, min(_IDLE_CONNECTIONS, spare_files)))
+        self._timer: asyncio.Handle | None = None
+        self._watched: dict[int, int] = {}
+        self._idle: list[Any] = []
+        self._running: dict[Any, _Transfer] = {}
+
+    async def fetch(self, request: Request, route: Route) -> Answer:
+        started = time.time()
+        headers = self._headers(request)
+        transfer = _Transfer(request, request.max_body or self._settings.max_body, route.guarded)
+        curl = self._idle.pop() if self._idle else self._new_handle()
+        _aim(curl, request, route, headers, transfer)
+        self._running[curl] = transfer
+        self._multi.add_handle(curl)
+        try:
+            code, message = await transfer.done
+            start_line = f"{request.method} {path_and_query(request.url)} HTTP/1.1"
+            sent = "\r\n".join((start_line, *headers, "", "")).encode()
+            address = "" if route.proxy else curl.getinfo(pycurl.PRIMARY_IP)
+            answer = Answer(time=started, wire=Wire(sent, transfer.head(), bytes(transfer.body), address))
+            answer.http_version, answer.status, answer.headers = parse_head(answer.wire.head)
+            answer.wire.cut = transfer.cut
+            if (code and not transfer.cut) or answer.status is None:
+                _explain(answer, curl, code, message, route, transfer.refused)
+            return answer
+        finally:
+            del self._running[curl]
+            self._multi.remove_handle(curl)
+            transfer.body = bytearray()
+            self._idle.append(curl)
+
+    def close(self) -> None:
+        for descriptor in list(self._watched):
+            self._watch(pycurl.POLL_REMOVE, descriptor, None, None)
+        for curl in (*self._idle, *self._running):
+            curl.close()
+        self._multi.close()
+        self._set_timer(-1)
+
+    def _headers(self, request: Request) -> list[str]:
+        host = f"Host: {origin_of(request.url).partition('://')[2]}"
+        if not request.headers:
+            return [host, *self._common]
+        own = [line for line in request.headers if line.isprintable()]
+        replaced = {line.partition(":")[0].lower() for line in own}
+        return [
+            line for line in (host, *self._common) if line.partition(":")[0].lower() not in replaced
+        ] + own
+
+    def _new_handle(self) -> Any:
+        curl = pycurl.Curl()
+        curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
+        curl.setopt(pycurl.NOSIGNAL, 1)
+        curl.setopt(pycurl.PATH_AS_IS, 1)
+        curl.setopt(pycurl.NOPROXY, "")
+        curl.setopt(pycurl.BUFFERSIZE, 2**17)
+        curl.setopt(pycurl.HTTP_CONTENT_DECODING, 0)
+        curl.setopt(pycurl.TIMEOUT_MS, max(1, int(self._settings.timeout * 1000)))
+        curl.setopt(
+            pycurl.CONNECTTIMEOUT_MS, max(1, int(min(self._settings.timeout, _CONNECT_SECONDS) * 1000))
+        )
+        curl.setopt(pycurl.CAINFO, os.environ.get("SSL_CERT_FILE") or certifi.where())
+        # With a folder of certificates as well, curl would read the bundle again for each connection.
+        curl.unsetopt(pycurl.CAPATH)
+        return curl
+
+    def _watch(self, wanted: int, descriptor: int, _multi: object, _data: object) -> None:
+        wanted = 0 if wanted == pycurl.POLL_REMOVE else wanted
+        changed = self._watched.pop(descriptor, 0) ^ wanted
+        if wanted:
+            self._watched[descriptor] = wanted
+        if changed & pycurl.POLL_IN:
+            if wanted & pycurl.POLL_IN:
+                self._loop.add_reader(descriptor, self._act, descriptor, pycurl.CSELECT_IN)
+            else:
+                self._loop.remove_reader(descriptor)
+        if changed & pycurl.POLL_OUT:
+            if wanted & pycurl.POLL_OUT:
+                self._loop.add_writer(descriptor, self._act, descriptor, pycurl.CSELECT_OUT)
+            else:
+                self._loop.remove_writer(descriptor)
+
+    def _set_timer(self, milliseconds: int) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        self._timer = None
+        if milliseconds >= 0:
+            self._timer = self._loop.call_later(milliseconds / 1000, self._on_timer)
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        self._act(pycurl.SOCKET_TIMEOUT, 0)
+        # The loop's clock may ring a moment before curl's, and curl then sets no new timer.
+        if self._timer is None and self._running:
+            self._set_timer(max(1, self._multi.timeout()))
+
+    def _act(self, descriptor: int, event: int) -> None:
+        self._multi.socket_action(descriptor, event)
+        _, succeeded, failed = self._multi.info_read(MAX_CONCURRENCY * 2)
+        for curl, code, message in (*((curl, 0, "") for curl in succeeded), *failed):
+            transfer = self._running.get(curl)
+            if transfer is not None and not transfer.done.done():
+                transfer.done.set_result((code, message))
+
+
+def _aim(curl: Any, request: Request, route: Route, headers: list[str], transfer: _Transfer) -> None:
+    curl.setopt(pycurl.URL, request.url)
+    curl.setopt(pycurl.HTTPHEADER, [line.encode() for line in headers])
+    curl.setopt(pycurl.NOBODY if request.method == "HEAD" else pycurl.HTTPGET, 1)
+    curl.setopt(pycurl.PROXY, route.proxy)
+    for option, value in ((pycurl.RESOLVE, route.resolve), (pycurl.CONNECT_TO, route.connect_to)):
+        if value:
+            curl.setopt(option, [value])
+        else:
+            curl.unsetopt(option)
+    curl.setopt(pycurl.HEADERFUNCTION, transfer.head_lines.append)
+    curl.setopt(pycurl.WRITEFUNCTION, transfer.write)
+    curl.setopt(pycurl.OPENSOCKETFUNCTION, transfer.open_socket)
+
+
+def _explain(answer: Answer, curl: Any, code: int, message: str, route: Route, refused: str) -> None:
+    failure = _FAILURES.get(code, Failure.PROTOCOL)
+    tunnel_status = curl.getinfo(pycurl.HTTP_CONNECTCODE)
+    own_head = curl.getinfo(pycurl.RESPONSE_CODE) >= 200 and answer.wire.head.endswith((b"\n\r\n", b"\n\n"))
+    if refused:
+        failure, message = Failure.PRIVATE_ADDRESS, refused
+    elif tunnel_status >= 300:
+        failure = Failure.PROXY
+    elif failure == Failure.TIMEOUT and not curl.getinfo(pycurl.PRETRANSFER_TIME) and "onnect" in message:
+        failure = Failure.CONNECT
+    if route.proxy and failure in (Failure.CONNECT, Failure.PROXY) and tunnel_status in (0, 407):
+        failure, answer.maybe_ours = Failure.PROXY, True
+    answer.maybe_ours |= curl.getinfo(pycurl.OS_ERRNO) in _OUR_ERRNOS and failure == Failure.CONNECT
+    answer.failure, answer.detail = failure, message
+    if own_head:
+        answer.wire.cut = "time" if failure == Failure.TIMEOUT else "disconnect"
+    else:
+        answer.status, answer.headers, answer.http_version = None, {}, None
+
+
+def _raise_file_limit() -> int:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10240 if hard == resource.RLIM_INFINITY else min(hard, 10240)
+    if 0 <= soft < wanted:
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return min(resource.getrlimit(resource.RLIMIT_NOFILE)[0] % 2**31, 10240)

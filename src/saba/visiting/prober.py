@@ -1,0 +1,120 @@
+"""When to probe a site, and what its probes have shown. Probes are few: one for each shape of URL."""
+
+from collections.abc import Awaitable, Callable
+
+import msgspec
+
+from saba.net.fetcher import Request
+from saba.net.probes import made_up_url, shape_of
+from saba.records import Judgement, Role, Verdict, Visit
+from saba.verdict.evidence import MAX_ORDINARY, SiteEvidence, answered_with_page
+from saba.visiting.lane import Order, Outcome
+from saba.visiting.visitor import Visitor
+from saba.web.html import HTML_TYPES
+from saba.web.shapes import is_home, names_an_item
+
+MAX_PROBES_PER_SITE = 16
+
+# Past this many, only a doubtful page earns its shape a probe.
+_FREE_PROBES = 3
+_DOUBTFUL_SCORE = 0.05
+_SHORT_PAGE_WORDS = 60
+_WORTH_PROBING = (Verdict.OK, Verdict.SOFT_404, Verdict.ERROR, Verdict.PLACEHOLDER, Verdict.PARKED)
+
+
+class SiteMemory(msgspec.Struct):
+    """What a site has shown so far. It is small, and can be stored as msgpack."""
+
+    probes: dict[str, int] = {}  # By shape.
+    missing: dict[str, Visit] = {}  # The page at the end of each probe, by its shape and number.
+    landings: list[str] = []  # Where probes were sent that were not followed to a page.
+    ordinary: list[Visit] = []
+
+
+class Prober:
+    """For one site. `may_fetch` is asked before each made-up URL, and `may_follow` before each hop after it."""
+
+    def __init__(
+        self,
+        visitor: Visitor,
+        memory: SiteMemory,
+        may_fetch: Callable[[str], bool],
+        may_follow: Callable[[str], Awaitable[bool]] | None,
+        keep: Callable[[list[Outcome]], None],
+    ) -> None:
+        self.memory = memory
+        self._visitor, self._may_fetch, self._may_follow, self._keep = visitor, may_fetch, may_follow, keep
+        self._evidence: SiteEvidence | None = None
+
+    async def probe_for(self, visit: Visit) -> None:
+        """Make the probes that this page or redirect calls for, if any; `keep` is given each one's hops."""
+        if not _could_be_soft(visit):
+            return
+        shape = shape_of(visit.url)
+        if shape not in self.memory.probes and self._has_room(visit):
+            await self._probe(visit, shape)
+        first = self.memory.missing.get(f"{shape} 0")
+        once = first is not None and self.memory.probes[shape] == 1 and self._spent() < MAX_PROBES_PER_SITE
+        if first and once and visit.verdict == Verdict.OK and self._site().wants_second_probe(visit, first):
+            await self._probe(visit, shape)
+
+    def judge(self, visit: Visit) -> Judgement | None:
+        """What the site's answers so far make of a page, if they change its verdict."""
+        soft = any(answered_with_page(each) for each in self.memory.missing.values())
+        judgement = self._site().judge(visit) if soft or visit.verdict != Verdict.OK else None
+        ordinary = self.memory.ordinary
+        is_ordinary = (judgement or visit).verdict == Verdict.OK and answered_with_page(visit)
+        if is_ordinary and len(ordinary) < MAX_ORDINARY:
+            ordinary.append(_slim(visit))
+            self._evidence = None
+        return judgement
+
+    def _site(self) -> SiteEvidence:
+        if self._evidence is None:
+            self._evidence = SiteEvidence(list(self.memory.missing.values()), self.memory.ordinary)
+        return self._evidence
+
+    def _spent(self) -> int:
+        return sum(self.memory.probes.values())
+
+    def _has_room(self, visit: Visit) -> bool:
+        spent = self._spent()
+        if spent < _FREE_PROBES or spent >= MAX_PROBES_PER_SITE:
+            return spent < _FREE_PROBES
+        if visit.location is not None or names_an_item(visit.url):
+            return True
+        repeats = any(page.content_hash == visit.content_hash for page in self.memory.ordinary)
+        short = (visit.word_count or 0) < _SHORT_PAGE_WORDS and spent < MAX_PROBES_PER_SITE // 2
+        return (
+            repeats or short or visit.verdict != Verdict.OK or (visit.soft404_score or 0) >= _DOUBTFUL_SCORE
+        )
+
+    async def _probe(self, visit: Visit, shape: str) -> None:
+        attempt = self.memory.probes.get(shape, 0)
+        url = made_up_url(visit.url, attempt)
+        if not self._may_fetch(url):
+            return
+        order = Order(request=Request(url=url), role=Role.PROBE, probe_for=visit.url)
+        chain = await self._visitor.follow(order, self._may_follow)
+        self._keep(chain)
+        self.memory.probes[shape] = attempt + 1
+        end = chain[-1].visit
+        if end.location is not None:
+            self.memory.landings.append(end.location)
+        elif end.vocabulary is not None and end.site == visit.site:
+            self.memory.missing[f"{shape} {attempt}"] = _slim(end, probe_for=visit.url)
+            self._evidence = None
+
+
+def _could_be_soft(visit: Visit) -> bool:
+    if visit.verdict == Verdict.REDIRECT:
+        # A move that keeps the path, as to https, says nothing about missing pages.
+        path = visit.url.split("/", 3)[3].rstrip("/")
+        return not is_home(visit.url) and (visit.location or "").split("/", 3)[-1].rstrip("/") != path
+    is_page = answered_with_page(visit) and visit.media_type in HTML_TYPES
+    return is_page and visit.verdict in _WORTH_PROBING and not is_home(visit.url)
+
+
+def _slim(visit: Visit, **changes: str) -> Visit:
+    empty = dict.fromkeys(("page_text", "link_targets", "link_texts", "link_kinds", "sketch"))
+    return msgspec.structs.replace(visit, **empty, **changes)

@@ -1,0 +1,105 @@
+"""Asking for a URL politely: route, gate, retries, and a chain of redirects where one is wanted."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+import msgspec
+
+from saba.net.cookies import Cookie, cookie_headers, with_cookies
+from saba.net.politeness import Gates
+from saba.net.retries import retries_for
+from saba.net.routes import Router
+from saba.net.settings import NetworkSettings
+from saba.records import Failure, Verdict
+from saba.verdict.redirects import MAX_REDIRECTS
+from saba.visiting.lane import Lane, Order, Outcome, unanswered
+from saba.web.urls import host_of, origin_of
+
+# A host that asks for a longer wait than this is not waited for.
+MAX_WAIT_SECONDS = 300.0
+
+
+class Visitor:
+    """Any number of tasks may use it at once; the gates keep each host to one request."""
+
+    def __init__(self, settings: NetworkSettings, lane: Lane, router: Router | None = None) -> None:
+        self.gates = Gates(settings.delay)
+        self.router = router or Router(settings)
+        self.max_wait = max(MAX_WAIT_SECONDS, 2 * settings.delay)
+        # Says whether a failure was our own connection's, once that is back. The URL is then asked for again.
+        self.was_outage: Callable[[Outcome], Awaitable[bool]] | None = None
+        self.on_answer: Callable[[str], None] | None = None
+        self._lane = lane
+        self._slots = asyncio.Semaphore(settings.concurrency)
+
+    @property
+    def waiting(self) -> int:
+        """Requests that wait for a gate or a name, and use no connection."""
+        return self.gates.waiting + self.router.dns.waiting
+
+    async def close(self) -> None:
+        self.router.dns.close()
+        await self._lane.close()
+
+    async def visit(self, order: Order) -> Outcome:
+        """The outcome after retries. A redirect is not followed."""
+        gate = self.gates.of(host_of(order.request.url))
+        attempts = 0
+        while True:
+            outcome = await self.attempt(order)
+            visit = outcome.visit
+            challenged = visit.verdict == Verdict.BLOCKED and visit.status != 429
+            retries = 0 if challenged else retries_for(visit.status, visit.failure, gate.errors)
+            if attempts < retries and gate.wait <= self.max_wait:
+                attempts += 1
+            elif visit.failure is None or self.was_outage is None or not await self.was_outage(outcome):
+                return outcome
+            else:
+                attempts = gate.errors = 0
+
+    async def attempt(self, order: Order) -> Outcome:
+        url = order.request.url
+        route = await self.router.route(origin_of(url))
+        if route.failure is not None:
+            return unanswered(order, time.time(), route.failure, route.detail, route.maybe_ours)
+        async with self.gates.turn(host_of(url), route.address, self._slots) as gate:
+            outcome = await self._lane.run(order, route)
+            status = (
+                None if outcome.visit.failure in (Failure.RESET, Failure.TIMEOUT) else outcome.visit.status
+            )
+            self.gates.heed(gate, status, outcome.retry_after)
+        if outcome.visit.status is not None and self.on_answer is not None:
+            self.on_answer(url)
+        return outcome
+
+    async def follow(
+        self,
+        order: Order,
+        may_follow: Callable[[str], Awaitable[bool]] | None = None,
+        max_redirects: int = MAX_REDIRECTS,
+    ) -> list[Outcome]:
+        """Every hop from `order` on, with cookies. The last has a `location` if the chain did not end.
+
+        The order's own headers go to its own origin only, and only the first hop counts as the probe.
+        """
+        chain: list[Outcome] = []
+        jar: list[Cookie] = []
+        asked: set[tuple[str, ...]] = set()
+        hop = order
+        while True:
+            asked.add((hop.request.url, *hop.request.headers))
+            chain.append(await self.visit(hop))
+            target = chain[-1].visit.location
+            if target is None or chain[-1].visit.verdict != Verdict.REDIRECT or len(chain) > max_redirects:
+                return chain
+            jar = with_cookies(jar, hop.request.url, chain[-1].set_cookie)
+            own = order.request.headers if origin_of(target) == origin_of(order.request.url) else []
+            request = msgspec.structs.replace(
+                order.request, url=target, headers=own + cookie_headers(jar, target)
+            )
+            if (target, *request.headers) in asked or self.gates.of(host_of(target)).wait > self.max_wait:
+                return chain
+            if may_follow is not None and not await may_follow(target):
+                return chain
+            hop = msgspec.structs.replace(order, request=request, probe_for=None)
