@@ -15,7 +15,7 @@ _TIMEOUT_SECONDS = 3.0
 class Lookup(NamedTuple):
     addresses: tuple[str, ...] = ()
     problem: str = ""
-    answered: bool = True  # False where no name server said anything, which may be our own outage.
+    answered: bool = True  # False unless a name server denied the name: it may be our own outage.
 
 
 class Dns:
@@ -64,8 +64,9 @@ class Dns:
                     tuple(dict.fromkeys(a.decode() if isinstance(a, bytes) else a for a in found))
                 )
             else:
-                silent = (pycares.errno.ARES_ETIMEOUT, pycares.errno.ARES_ECONNREFUSED)
-                lookup = Lookup((), str(pycares.errno.strerror(error)), error not in silent)
+                codes = pycares.errno
+                denied = error in (codes.ARES_ENOTFOUND, codes.ARES_ENODATA, codes.ARES_EBADNAME)
+                lookup = Lookup((), str(codes.strerror(error)), denied)
             if not loop.is_closed():
                 loop.call_soon_threadsafe(lambda: None if future.done() else future.set_result(lookup))
 

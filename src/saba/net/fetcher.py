@@ -24,7 +24,14 @@ _CONNECT_SECONDS = 15.0
 _IDLE_CONNECTIONS = 2500
 _ACCEPT = "Accept: text/html,application/xhtml+xml,*/*;q=0.8"
 _TEXT_TYPES = (None, "text/html", "application/xhtml+xml")
-_OUR_ERRNOS = (errno.ENETDOWN, errno.ENETUNREACH, errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL)
+_OUR_ERRNOS = (
+    errno.ENETDOWN,
+    errno.ENETUNREACH,
+    errno.EHOSTUNREACH,
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.EADDRNOTAVAIL,
+)
 # By libcurl's error codes.
 _FAILURES = {
     3: Failure.BAD_URL,

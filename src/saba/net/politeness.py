@@ -37,9 +37,10 @@ class Gate:
     def close_for(self, seconds: float) -> None:
         self.opens = max(self.opens, time.monotonic() + seconds)
 
-    def set_crawl_delay(self, seconds: float) -> None:
+    def set_crawl_delay(self, seconds: float, longest_wait: float) -> None:
         self.crawl_delay = seconds
-        if self.last_answer:
+        # Were a delay of a day counted from robots.txt itself, no run would ever get further.
+        if self.last_answer and seconds <= longest_wait:
             self.opens = max(self.opens, self.last_answer + seconds)
 
 

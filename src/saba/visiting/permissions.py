@@ -44,5 +44,5 @@ async def ask_permission(visitor: Visitor, origin: str) -> tuple[Permission, lis
 def permission_from(visitor: Visitor, origin: str, text: str, fetched: float) -> Permission:
     rules = RobotsRules(text)
     gate = visitor.gates.of(host_of(origin))
-    gate.set_crawl_delay(max(gate.crawl_delay, rules.crawl_delay))
+    gate.set_crawl_delay(max(gate.crawl_delay, rules.crawl_delay), visitor.max_wait)
     return Permission(fetched, rules, text)

@@ -11,7 +11,7 @@ from saba.net.politeness import Gates
 from saba.net.retries import retries_for
 from saba.net.routes import Router
 from saba.net.settings import NetworkSettings
-from saba.records import Failure, Verdict
+from saba.records import Failure, Verdict, Visit
 from saba.verdict.redirects import MAX_REDIRECTS
 from saba.visiting.lane import Lane, Order, Outcome, unanswered
 from saba.web.urls import host_of, origin_of
@@ -26,10 +26,11 @@ class Visitor:
     def __init__(self, settings: NetworkSettings, lane: Lane, router: Router | None = None) -> None:
         self.gates = Gates(settings.delay)
         self.router = router or Router(settings)
+        self.delay = settings.delay
         self.max_wait = max(MAX_WAIT_SECONDS, 2 * settings.delay)
         # Says whether a failure was our own connection's, once that is back. The URL is then asked for again.
         self.was_outage: Callable[[Outcome], Awaitable[bool]] | None = None
-        self.on_answer: Callable[[str], None] | None = None
+        self.on_answer: Callable[[Visit], None] | None = None
         self._lane = lane
         self._slots = asyncio.Semaphore(settings.concurrency)
 
@@ -51,12 +52,14 @@ class Visitor:
             visit = outcome.visit
             challenged = visit.verdict == Verdict.BLOCKED and visit.status != 429
             retries = 0 if challenged else retries_for(visit.status, visit.failure, gate.errors)
+            if visit.failure == Failure.DNS and not outcome.maybe_ours:
+                retries = 0
             if attempts < retries and gate.wait <= self.max_wait:
                 attempts += 1
             elif visit.failure is None or self.was_outage is None or not await self.was_outage(outcome):
                 return outcome
             else:
-                attempts = gate.errors = 0
+                gate.errors = 0
 
     async def attempt(self, order: Order) -> Outcome:
         url = order.request.url
@@ -70,7 +73,7 @@ class Visitor:
             )
             self.gates.heed(gate, status, outcome.retry_after)
         if outcome.visit.status is not None and self.on_answer is not None:
-            self.on_answer(url)
+            self.on_answer(outcome.visit)
         return outcome
 
     async def follow(

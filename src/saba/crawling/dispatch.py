@@ -1,0 +1,206 @@
+"""Which site goes next. Each has at most one turn under way, and none waits for another."""
+
+import asyncio
+import heapq
+import math
+import time
+from collections.abc import Awaitable, Callable
+from itertools import count
+
+from saba.crawling.permits import ASK_AGAIN_SECONDS
+from saba.crawling.sites import MAX_SITES_IN_MEMORY, Site, Sites, Status
+from saba.records import SkipCause
+from saba.visiting.visitor import Visitor
+
+_LOADED_AT_ONCE = 256
+_TURNS_BEFORE_YIELDING = 50
+# When a focused crawl has a budget, a site waits while others have links this much better (in log-odds)...
+_MARGIN = 1.0
+_GOOD_RANK = -1.0
+# ...unless those are slow; few poor links are tried at once; and one turn in so many is a new site's.
+_SLOW_SECONDS = 5.0
+_POOR_TURNS_AT_ONCE = 4
+_FIRST_LOOK_EVERY = 60
+
+
+class Dispatcher:
+    """`room` says how many more turns may start. Ranks from `ceiling` on are left for another run.
+
+    With `pages_left`, it spends that budget on the best links even if some sites then stand idle.
+    """
+
+    def __init__(
+        self,
+        sites: Sites,
+        visitor: Visitor,
+        take_turn: Callable[[Site], Awaitable[None]],
+        room: Callable[[int], int],
+        *,
+        pages_left: Callable[[], int] | None,
+        ceiling: float = math.inf,
+    ) -> None:
+        self.turns: dict[Site, asyncio.Task[None]] = {}
+        self.failure: BaseException | None = None
+        self._sites, self._visitor, self._take_turn, self._room = sites, visitor, take_turn, room
+        self._pages_left, self._ceiling = pages_left, ceiling
+        self._loop = asyncio.get_running_loop()
+        self._ready: list[tuple[float, int, Site]] = []
+        self._resting: set[Site] = set()
+        self._idle: dict[Site, None] = {}
+        self._order = count()
+        self._started = 0
+        self._best_on_disk = sites.best_waiting()
+        self._stopped = False
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.turns or self._resting or self._next_ready() or self._best_on_disk < self._ceiling)
+
+    def offer(self, name: str, rank: float) -> None:
+        """A URL has joined a site's queue."""
+        site = self._sites.in_memory.get(name)
+        if site is None:
+            self._sites.offer(name, rank)
+            self._best_on_disk = -math.inf
+        elif rank < site.best:
+            site.best = rank
+            if site.status in (Status.IDLE, Status.READY):
+                self._line_up(site)
+
+    def dispatch(self) -> None:
+        while not self._stopped and self._room(len(self.turns)) > 0:
+            site = self._next_ready()
+            if self._best_on_disk < (site.rank if site else self._ceiling) and self._load():
+                continue
+            if site is None or (
+                self._pages_left and (site := self._choose(site, self._pages_left())) is None
+            ):
+                break
+            self._started += 1
+            site.status, site.since = Status.BUSY, time.monotonic()
+            self.turns[site] = self._loop.create_task(self._run(site))
+
+    async def stop(self) -> None:
+        """End the turns under way. Their URLs stay in the frontier."""
+        self._stopped = True
+        for task in self.turns.values():
+            task.cancel()
+        await asyncio.gather(*self.turns.values(), return_exceptions=True)
+
+    async def _run(self, site: Site) -> None:
+        try:
+            await self._take_turn(site)
+            self._after_turn(site)
+        except (Exception, KeyboardInterrupt) as error:
+            # The turn may be half recorded, so the manager commits nothing after this.
+            self.failure, self._stopped = self.failure or error, True
+
+    def _after_turn(self, site: Site) -> None:
+        del self.turns[site]
+        site.turns += 1
+        site.current_turn = 0
+        site.state.not_before = time.time() + self._visitor.gates.of(site.name).wait
+        self._sites.changed.add(site)
+        self._sites.look_ahead(site)
+        crowded = len(self._sites.in_memory) - len(self._idle) >= MAX_SITES_IN_MEMORY
+        if (
+            crowded
+            and site.turns >= _TURNS_BEFORE_YIELDING
+            and self._best_on_disk <= site.rank
+            and not site.hold
+        ):
+            self._unload(site)
+        else:
+            self._line_up(site)
+        self.dispatch()
+
+    def _line_up(self, site: Site) -> None:
+        self._idle.pop(site, None)
+        self._resting.discard(site)
+        wait = self._visitor.gates.of(site.name).wait
+        has_work = site.best < self._ceiling
+        if has_work and wait > self._visitor.max_wait:
+            site.hold = site.hold or SkipCause.ASKED_TO_WAIT
+        if site.hold:
+            self._unload(site)
+            if site.hold != SkipCause.MAX_PAGES_PER_SITE:
+                wait = max(wait, ASK_AGAIN_SECONDS if site.hold == SkipCause.ROBOTS_UNAVAILABLE else 0)
+                self._loop.call_later(wait, self._release, site.name)
+        elif not has_work:
+            site.status = Status.IDLE
+            self._idle[site] = None
+        elif wait > 0:
+            site.status, site.since = Status.RESTING, time.monotonic() + wait
+            self._resting.add(site)
+            self._loop.call_later(wait + 0.001, self._rested, site)
+        else:
+            site.status = Status.READY
+            heapq.heappush(self._ready, (site.rank, next(self._order), site))
+
+    def _rested(self, site: Site) -> None:
+        if not self._stopped:
+            self._line_up(site)
+            self.dispatch()
+
+    def _release(self, name: str) -> None:
+        if not self._stopped:
+            self._sites.release(name)
+            self._best_on_disk = -math.inf
+
+    def _next_ready(self) -> Site | None:
+        while self._ready:
+            rank, _, site = self._ready[0]
+            if site.status == Status.READY and site.rank == rank:
+                return site
+            heapq.heappop(self._ready)
+        return None
+
+    def _load(self) -> bool:
+        """Bring the best sites on disk into memory, in place of idle or worse ones. False if none came."""
+        self._best_on_disk = self._sites.best_waiting()
+        if self._best_on_disk >= self._ceiling:
+            return False
+        lacking = len(self._sites.in_memory) + _LOADED_AT_ONCE - MAX_SITES_IN_MEMORY
+        leaving = [site for site, _ in zip(self._idle, range(lacking), strict=False)]
+        if not leaving and len(self._sites.in_memory) >= MAX_SITES_IN_MEMORY:
+            worse = {
+                site
+                for rank, _, site in self._ready
+                if site.status == Status.READY and rank > self._best_on_disk
+            }
+            leaving = heapq.nlargest(_LOADED_AT_ONCE, worse, key=lambda site: site.rank)
+        for site in leaving:
+            self._unload(site)
+        loaded = self._sites.load(
+            min(_LOADED_AT_ONCE, MAX_SITES_IN_MEMORY - len(self._sites.in_memory)), self._ceiling
+        )
+        for site in loaded:
+            self._visitor.gates.of(site.name).close_for(site.state.not_before - time.time())
+            self._line_up(site)
+        self._best_on_disk = self._sites.best_waiting()
+        return bool(loaded)
+
+    def _unload(self, site: Site) -> None:
+        site.status = Status.IDLE
+        self._idle.pop(site, None)
+        self._sites.unload(site)
+        if not site.hold:
+            self._best_on_disk = min(self._best_on_disk, site.rank)
+
+    def _choose(self, best: Site, pages_left: int) -> Site | None:
+        if self._started % _FIRST_LOOK_EVERY == 0:
+            unseen = (
+                entry for entry in self._ready if entry[2].status == Status.READY and not entry[2].state.pages
+            )
+            return min(unseen, default=(0, 0, best))[2]
+        if best.rank <= _GOOD_RANK:
+            return best
+        now, slow = time.monotonic(), _SLOW_SECONDS + self._visitor.delay
+        rivals = [site.rank for site in (*self.turns, *self._resting) if abs(site.since - now) < slow]
+        if best.rank > min(rivals, default=math.inf) + _MARGIN:
+            return None
+        return (
+            best
+            if sum(rank > _GOOD_RANK for rank in rivals) < max(_POOR_TURNS_AT_ONCE, pages_left // 300)
+            else None
+        )

@@ -1,0 +1,141 @@
+"""The link database, in the collection's SQLite file: what was seen, what waits, and on which sites.
+
+It is cut by site, so that a site's next URL is one look-up, and memory does not grow with it.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple, TypeVar
+
+import msgspec
+import xxhash
+
+from saba.net.cookies import Cookie
+from saba.records import Discovery, Role
+from saba.visiting.lane import Earlier
+
+_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS seen (key INTEGER PRIMARY KEY, state, depth, rank, turn)",
+    """CREATE TABLE IF NOT EXISTS queue (site, rank, turn, entry, noted, PRIMARY KEY (site, rank, turn))
+       WITHOUT ROWID""",
+    # `rank` is set while a site has work and is not in memory; `taken` while it is in memory or on hold.
+    "CREATE TABLE IF NOT EXISTS sites (site PRIMARY KEY, rank, bias DEFAULT 0, taken, hold, state)",
+    "CREATE INDEX IF NOT EXISTS waiting_sites ON sites (rank) WHERE rank IS NOT NULL",
+    "CREATE INDEX IF NOT EXISTS taken_sites ON sites (taken) WHERE taken IS NOT NULL",
+    "CREATE TABLE IF NOT EXISTS scope (name PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE IF NOT EXISTS held (url PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE IF NOT EXISTS robots (origin PRIMARY KEY, text, time)",
+    "CREATE TABLE IF NOT EXISTS crawl_state (name PRIMARY KEY, value)",
+)
+
+Value = TypeVar("Value")
+
+
+class State(IntEnum):
+    QUEUED = 0
+    DONE = 1
+    SKIPPED = 2
+
+
+class Entry(msgspec.Struct, omit_defaults=True, gc=False):
+    url: str
+    depth: int | None
+    discovery: Discovery | None
+    role: Role = Role.PAGE
+    bare: bool = False  # A seed given without a scheme.
+    again: bool = False  # It has a row already, so it does not count against the budget twice.
+    chain: list[str] = []  # The redirects or sitemap indexes that led here.
+    cookies: list[Cookie] = []
+    clues: list[float] = []
+    tunnel: int = 0  # Pages outside the focus since the last one inside it.
+    earlier: Earlier | None = None
+
+
+class Seen(NamedTuple):
+    state: int
+    depth: int | None
+    rank: float
+    turn: int
+
+
+class Queued(NamedTuple):
+    """The lowest rank goes first, and of equal ranks the lowest turn."""
+
+    rank: float
+    turn: int
+    entry: Entry
+
+
+class Tally(msgspec.Struct):
+    turns: int = 0
+    queued: int = 0
+    pages: int = 0
+    errors: int = 0
+    sites: int = 0
+    judged: int = 0  # Pages whose relevance is known, and those of them inside the focus.
+    relevant: int = 0
+
+
+def key_of(url: str, role: Role = Role.PAGE) -> int:
+    # 64 bits: among 100 million URLs, the chance that any two collide is 1 in 3,700.
+    return xxhash.xxh3_64_intdigest(url.encode(), 0 if role == Role.PAGE else len(role)) - 2**63
+
+
+class Frontier:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
+        self._run = database.execute
+        self._encode = msgspec.msgpack.Encoder().encode
+        self._decode = msgspec.msgpack.Decoder(Entry).decode
+        for statement in _SCHEMA:
+            self._run(statement)
+        self.tally = self.recall("tally", Tally) or Tally()
+
+    def remember(self, name: str, value: object) -> None:
+        self._run("INSERT OR REPLACE INTO crawl_state VALUES (?, ?)", (name, self._encode(value)))
+
+    def recall(self, name: str, kind: type[Value]) -> Value | None:
+        row = self._run("SELECT value FROM crawl_state WHERE name = ?", (name,)).fetchone()
+        return msgspec.msgpack.decode(row[0], type=kind) if row else None
+
+    def seen(self, key: int) -> Seen | None:
+        row = self._run("SELECT state, depth, rank, turn FROM seen WHERE key = ?", (key,)).fetchone()
+        return Seen(*row) if row else None
+
+    def mark(self, key: int, state: State, depth: int | None) -> None:
+        self._run("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, NULL, NULL)", (key, int(state), depth))
+
+    def push(self, key: int, site: str, entry: Entry, rank: float) -> None:
+        self.tally.turns += 1
+        self.tally.queued += 1
+        turn = self.tally.turns
+        self._run("INSERT OR REPLACE INTO seen VALUES (?, 0, ?, ?, ?)", (key, entry.depth, rank, turn))
+        self._run("INSERT INTO queue VALUES (?, ?, ?, ?, NULL)", (site, rank, turn, self._encode(entry)))
+
+    def remove(self, site: str, rank: float, turn: int) -> None:
+        where = "site = ? AND rank = ? AND turn = ?"
+        self.tally.queued -= self._run(f"DELETE FROM queue WHERE {where}", (site, rank, turn)).rowcount
+
+    def entry_at(self, site: str, seen: Seen) -> Entry:
+        query = "SELECT entry FROM queue WHERE site = ? AND rank = ? AND turn = ?"
+        return self._decode(self._run(query, (site, seen.rank, seen.turn)).fetchone()[0])
+
+    def first(self, site: str) -> Queued | None:
+        query = "SELECT rank, turn, entry FROM queue WHERE site = ? ORDER BY rank, turn LIMIT 1"
+        row = self._run(query, (site,)).fetchone()
+        return Queued(row[0], row[1], self._decode(row[2])) if row else None
+
+    def unnoted(self, cause: str | None, batch: int) -> Iterator[list[tuple[str, Entry, str]]]:
+        """Batches of waiting entries whose reason for waiting is not on record yet, marking them as they go."""
+        query = """
+            SELECT site, queue.rank, turn, entry, noted, coalesce(hold, ?) FROM queue JOIN sites USING (site)
+            WHERE (site, queue.rank, turn) > (?, ?, ?) ORDER BY site, queue.rank, turn LIMIT ?
+        """
+        place: tuple[object, ...] = ("", 0, 0)
+        while rows := self._run(query, (cause, *place, batch)).fetchall():
+            place = rows[-1][:3]
+            fresh = [row for row in rows if row[5] and row[4] != row[5]]
+            update = "UPDATE queue SET noted = ? WHERE site = ? AND rank = ? AND turn = ?"
+            self.database.executemany(update, ((row[5], *row[:3]) for row in fresh))
+            yield [(row[0], self._decode(row[3]), row[5]) for row in fresh]

@@ -1,0 +1,46 @@
+"""Outcomes into the collection, and the running counts."""
+
+import time
+
+from saba.collection.writer import CollectionWriter
+from saba.crawling.frontier import Tally
+from saba.crawling.relevance import RELEVANT
+from saba.crawling.sites import Site
+from saba.records import Note, NoteKind, Role, Visit
+from saba.visiting.lane import Outcome
+from saba.web.html import MAX_LINKS
+
+
+class Recorder:
+    def __init__(self, writer: CollectionWriter, tally: Tally) -> None:
+        self._writer, self._tally = writer, tally
+        self.requests = 0  # For pages, in this run.
+        self.warc_bytes = 0
+
+    def keep(self, outcomes: list[Outcome]) -> None:
+        for outcome in outcomes:
+            visit = outcome.visit
+            place = self._writer.append_warc(outcome.records)
+            self.warc_bytes += len(outcome.records)
+            if outcome.stored:
+                visit.warc_file, visit.warc_offset = place
+            if visit.role != Role.PAGE:
+                visit.page_text = None
+            elif limit := outcome.limit or ("links" if len(visit.link_targets or ()) >= MAX_LINKS else ""):
+                self.note(NoteKind.LIMIT, visit, limit)
+            self._writer.add(visit)
+
+    def count(self, site: Site, visit: Visit, *, is_new: bool) -> None:
+        tally = self._tally
+        self.requests += 1
+        tally.sites += is_new and not site.state.pages
+        tally.pages += is_new
+        site.state.pages += is_new
+        tally.errors += is_new and (visit.status is None or visit.status >= 400)
+        if visit.relevance is not None:
+            tally.judged += 1
+            tally.relevant += visit.relevance >= RELEVANT
+
+    def note(self, kind: NoteKind, visit: Visit, cause: str, detail: str | None = None) -> None:
+        note = Note(kind=kind, time=time.time(), url=visit.url, site=visit.site, cause=cause, detail=detail)
+        self._writer.note(note)

@@ -1,0 +1,61 @@
+"""Finding a site's sitemaps, and queueing what they list."""
+
+import logging
+
+from saba.crawling.admission import Admission
+from saba.crawling.frontier import Entry
+from saba.crawling.recorder import Recorder
+from saba.crawling.sites import Site
+from saba.formats.sitemaps import read_sitemap
+from saba.records import NoteKind, Verdict, Visit
+from saba.visiting.lane import Outcome
+from saba.visiting.permissions import Permission
+from saba.web.urls import origin_of, resolve
+
+_log = logging.getLogger(__name__)
+
+MAX_SITEMAPS_PER_SITE = 10_000
+MAX_NESTING = 4
+
+_USUAL_PLACE = "/sitemap.xml"
+
+
+def queue_sitemaps(admission: Admission, site: Site, visit: Visit, permission: Permission) -> None:
+    """Once for each origin: those that robots.txt names, or else the usual one if the site is alive."""
+    origin = origin_of(visit.url)
+    if origin in site.state.mapped_origins or permission.rules is None:
+        return
+    named = permission.rules.sitemaps or ([_USUAL_PLACE] if visit.verdict == Verdict.OK else [])
+    if named:
+        site.state.mapped_origins.append(origin)
+        _queue(admission, site, _resolved(origin, named), [])
+
+
+def take_sitemap(
+    admission: Admission, recorder: Recorder, site: Site, entry: Entry, outcome: Outcome
+) -> None:
+    visit = outcome.visit
+    if visit.status != 200 or outcome.body is None:
+        return
+    sitemap = read_sitemap(outcome.body)
+    # A site that answers every URL has no fault in answering our guess with a page.
+    if sitemap.problem and (sitemap.format or not (entry.chain or [entry.url])[0].endswith(_USUAL_PLACE)):
+        recorder.note(NoteKind.WARNING, visit, "sitemap", sitemap.problem)
+        _log.warning("the sitemap %s gave %d URLs, but %s", visit.url, len(sitemap.urls), sitemap.problem)
+    urls = _resolved(visit.url, sitemap.urls)
+    if sitemap.format != "sitemapindex":
+        admission.sitemap_entries(urls)
+    elif len(entry.chain) < MAX_NESTING:
+        # Only a site's own robots.txt may send us to another host for a sitemap.
+        near = [url for url in urls if origin_of(url) == origin_of(visit.url) or admission.in_scope(url)]
+        _queue(admission, site, near, [*entry.chain, entry.url])
+
+
+def _queue(admission: Admission, site: Site, urls: list[str], chain: list[str]) -> None:
+    urls = urls[: max(0, MAX_SITEMAPS_PER_SITE - site.state.sitemaps)]
+    site.state.sitemaps += len(urls)
+    admission.sitemaps(urls, chain)
+
+
+def _resolved(base: str, references: list[str]) -> list[str]:
+    return [url for reference in references if (url := resolve(base, reference))]

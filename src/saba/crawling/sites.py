@@ -1,0 +1,124 @@
+"""The sites of a crawl. A bounded number are in memory; the others wait in the frontier, by rank."""
+
+import math
+from enum import Enum, auto
+
+import msgspec
+
+from saba.crawling.frontier import Frontier
+from saba.crawling.traps import Pattern
+from saba.records import SkipCause
+from saba.visiting.permissions import Permission
+from saba.visiting.prober import Prober, SiteMemory
+
+MAX_SITES_IN_MEMORY = 5000
+
+
+class SiteState(msgspec.Struct):
+    """What outlives a run."""
+
+    pages: int = 0
+    judged: int = 0
+    record: float = 0.0  # From -1 to 1: how relevant its recent pages were.
+    not_before: float = 0.0  # Seconds since 1970.
+    sitemaps: int = 0
+    mapped_origins: list[str] = []
+    memory: SiteMemory = msgspec.field(default_factory=SiteMemory)
+    patterns: dict[str, Pattern] = {}
+
+
+class Status(Enum):
+    IDLE = auto()
+    READY = auto()
+    BUSY = auto()
+    RESTING = auto()
+
+
+class Site:
+    def __init__(self, name: str, state: SiteState, bias: float) -> None:
+        self.name = name
+        self.state = state
+        self.bias = bias  # Taken off each of its URLs' ranks.
+        self.best = math.inf  # The rank of its first URL.
+        self.status = Status.IDLE
+        self.since = 0.0  # When it took on its status, or will leave it if it rests.
+        self.turns = 0  # Since it came into memory.
+        self.current_turn = 0  # The frontier's number for the entry that is being fetched.
+        self.silent_urls = 0  # In a row.
+        self.hold: SkipCause | None = None
+        self.permissions: dict[str, Permission] = {}
+        self.prober: Prober | None = None
+
+    @property
+    def rank(self) -> float:
+        return self.best - self.bias
+
+
+class Sites:
+    def __init__(self, frontier: Frontier, first_bias: float) -> None:
+        self.in_memory: dict[str, Site] = {}
+        self.changed: set[Site] = set()
+        self._frontier = frontier
+        self._run = frontier.database.execute
+        self._first_bias = first_bias
+        self._run("""
+            UPDATE sites SET taken = NULL, hold = NULL,
+                rank = (SELECT min(rank) FROM queue WHERE queue.site = sites.site) - bias
+            WHERE taken IS NOT NULL
+        """)
+
+    def offer(self, name: str, rank: float) -> None:
+        """A site that is not in memory has a new URL."""
+        self._run(
+            """INSERT INTO sites (site, rank, bias) VALUES (?1, ?2 - ?3, ?3) ON CONFLICT DO UPDATE
+               SET rank = ?2 - bias WHERE taken IS NULL AND (rank IS NULL OR ?2 - bias < rank)""",
+            (name, rank, self._first_bias),
+        )
+
+    def best_waiting(self) -> float:
+        best = self._run("SELECT min(rank) FROM sites WHERE rank IS NOT NULL").fetchone()[0]
+        return math.inf if best is None else float(best)
+
+    def load(self, count: int, ceiling: float) -> list[Site]:
+        query = (
+            "SELECT site, bias, state FROM sites WHERE rank IS NOT NULL AND rank < ? ORDER BY rank LIMIT ?"
+        )
+        loaded = []
+        for name, bias, stored in self._run(query, (ceiling, count)).fetchall():
+            self._run("UPDATE sites SET rank = NULL, taken = 1 WHERE site = ?", (name,))
+            state = msgspec.msgpack.decode(stored, type=SiteState) if stored else SiteState()
+            site = self.in_memory[name] = Site(name, state, bias)
+            self.look_ahead(site)
+            loaded.append(site)
+        return loaded
+
+    def look_ahead(self, site: Site) -> None:
+        query = "SELECT min(rank) FROM queue WHERE site = ?"
+        best = self._run(query, (site.name,)).fetchone()[0]
+        site.best = math.inf if best is None else best
+
+    def unload(self, site: Site) -> None:
+        """Put a site back on disk. One on hold stays there until `release` or the next run."""
+        if site in self.changed:
+            self._save(site)
+            self.changed.discard(site)
+        rank = None if site.hold or site.best == math.inf else site.rank
+        update = "UPDATE sites SET rank = ?, taken = ?, hold = ? WHERE site = ?"
+        self._run(update, (rank, 1 if site.hold else None, site.hold and site.hold.value, site.name))
+        del self.in_memory[site.name]
+
+    def release(self, name: str) -> None:
+        self._run(
+            """UPDATE sites SET taken = NULL, hold = NULL,
+               rank = (SELECT min(rank) FROM queue WHERE site = ?1) - bias WHERE site = ?1""",
+            (name,),
+        )
+
+    def save_changed(self) -> None:
+        for site in self.changed:
+            self._save(site)
+        self.changed.clear()
+
+    def _save(self, site: Site) -> None:
+        stored = msgspec.msgpack.encode(site.state)
+        self._run("UPDATE sites SET state = ?, bias = ? WHERE site = ?", (stored, site.bias, site.name))

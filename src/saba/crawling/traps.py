@@ -1,0 +1,119 @@
+"""Traps: URLs that a site makes up for as long as anyone follows them."""
+
+import re
+import time
+from collections import Counter
+from functools import cache
+from itertools import islice
+
+import msgspec
+import xxhash
+
+from saba.records import Verdict, Visit
+from saba.web.shapes import query_pairs
+from saba.web.urls import path_and_query
+
+MAX_SEGMENTS = 30
+# When a pattern's pages stop bringing anything new: how many more are fetched, or how many links deeper.
+STALE_PAGES, STALE_DEPTH = 20_000, 200
+STALE_DATED_PAGES, STALE_DATED_DEPTH = 1000, 30
+
+_MAX_PATTERNS = 64
+_REMEMBERED_WORDINGS = 128
+_VARIABLE = re.compile(r"(%[0-9A-F]{2})|[0-9a-f]{8}-[0-9a-f-]{27}|\b(?=[a-z]*\d)[0-9a-z]{16,}\b|-?\d+")
+_DATED = re.compile(
+    r"calend|agenda|taghvim|[/?&_-](?:year|month|week|day|date|y|yr)(?:[/=&]|$)|\*[-/]?\*[-/]\*", re.I
+)
+_YEAR = re.compile(r"(?:year|calendar|cal|date|month|[?&]y)[=/](-?\d{1,6})(?![\d])", re.IGNORECASE)
+
+
+def repetition_in(url: str) -> str | None:
+    """What repeats, in a path or query that grows each time it is followed."""
+    if url.count("/") < 6 and url.count("&") < 3 and "%2525" not in url:
+        return None
+    path, _, query = path_and_query(url).partition("?")
+    segments = [segment for segment in path.split("/") if segment]
+    if len(segments) > MAX_SEGMENTS or "/////" in path:
+        return f"over {MAX_SEGMENTS} folders deep" if len(segments) > MAX_SEGMENTS else "/"
+    # A date may say 01/01/01, and a wiki a/a/a.
+    counts = Counter(segment for segment in segments if not segment.isdigit())
+    repeated = [segment for segment, count in counts.items() if count >= 3]
+    if len(repeated) > 1 or (repeated and counts[repeated[0]] > 3):
+        return "/".join(repeated)
+    if "%25252525" in url:
+        return "%25"
+    pair, count = (Counter(query_pairs(url)).most_common(1) or [(("", ""), 0)])[0]
+    return "=".join(pair) if count > 3 or "amp;amp;amp;" in query else None
+
+
+def pattern_of(url: str) -> str | None:
+    """The URL with its numbers, tokens and query values as `*`; None if it has none."""
+    path, _, query = path_and_query(url).partition("?")
+    pattern = _VARIABLE.sub(lambda found: found[1] or "*", path)
+    if query:
+        names = {_VARIABLE.sub("*", name) for name, _ in query_pairs(url)}
+        return f"{pattern}?{'&'.join(f'{name}=*' for name in sorted(names))}"[:300]
+    return pattern[:300] if pattern != path else None
+
+
+class Pattern(msgspec.Struct, array_like=True):
+    """The record of one site's URLs that differ only in their numbers."""
+
+    pages: int = 0
+    stale: int = 0  # Pages in a row that brought nothing new.
+    stale_from_depth: int = 0
+    wordings: list[int] = []
+    stopped: bool = False
+
+
+def why_spent(patterns: dict[str, Pattern], name: str | None, depth: int, max_pages: int) -> str | None:
+    """Why no more URLs of this pattern should be fetched, if that is so."""
+    pattern = patterns.get(name or "")
+    if name is None or pattern is None:
+        return None
+    if pattern.pages >= max_pages:
+        return f"{pattern.pages:,} pages"
+    if pattern.stale < STALE_DATED_DEPTH:
+        return None
+    pages, levels = (
+        (STALE_DATED_PAGES, STALE_DATED_DEPTH) if _DATED.search(name) else (STALE_PAGES, STALE_DEPTH)
+    )
+    if pattern.stale >= pages or min(pattern.stale, depth - pattern.stale_from_depth) >= levels:
+        return f"{pattern.stale:,} pages in a row with nothing new"
+    return None
+
+
+def count_page(patterns: dict[str, Pattern], name: str, visit: Visit, new_links: list[str]) -> None:
+    """Add a fetched page to its pattern's record. `new_links` are those that no page had before."""
+    pattern = patterns.pop(name, None) or Pattern()
+    patterns[name] = pattern
+    if len(patterns) > _MAX_PATTERNS:
+        # The least used of those not met for longest: most are one article's own address.
+        del patterns[min(islice(patterns, _MAX_PATTERNS // 4), key=lambda other: patterns[other].pages)]
+    pattern.pages += 1
+    # The vocabulary leaves numbers out, so it is the same for every empty month of a calendar.
+    wording = xxhash.xxh32_intdigest(visit.vocabulary or (visit.digest or "").encode())
+    is_new = visit.verdict == Verdict.OK and wording not in pattern.wordings
+    if is_new:
+        pattern.wordings = [*pattern.wordings[1 - _REMEMBERED_WORDINGS :], wording]
+    if _DATED.search(name):
+        is_new = is_new and not _names_unlikely_year(visit.url)
+    elif not is_new:
+        is_new = any(pattern_of(link) != name for link in new_links)  # A page of a catalogue's index.
+    if is_new or not pattern.stale:
+        pattern.stale_from_depth = visit.depth or 0
+    pattern.stale = 0 if is_new else pattern.stale + 1
+
+
+def _names_unlikely_year(url: str) -> bool:
+    match = _YEAR.search(url)
+    if not match or len(match[1]) < 3 or len(match[1]) == 6:
+        return False
+    year = int(match[1])
+    jalali_now = _this_year() - 621
+    return not (1800 <= year <= _this_year() + 5 or 1250 <= year <= jalali_now + 50)
+
+
+@cache
+def _this_year() -> int:
+    return time.gmtime().tm_year

@@ -1,0 +1,194 @@
+"""One site's turn: its robots.txt, or its next URL with any probe, and all that follows from the answer.
+
+Whatever a turn changes, it changes between two awaits, so a commit never meets half of it.
+"""
+
+import logging
+import time
+from email.utils import formatdate
+
+from saba.collection.writer import CollectionWriter
+from saba.crawling import traps
+from saba.crawling.admission import Admission
+from saba.crawling.frontier import Entry, Frontier, Queued, State, key_of
+from saba.crawling.permits import Permits
+from saba.crawling.priority import Sorter
+from saba.crawling.recorder import Recorder
+from saba.crawling.relevance import RELEVANT
+from saba.crawling.settings import CrawlSettings
+from saba.crawling.sitemap_turns import queue_sitemaps, take_sitemap
+from saba.crawling.sites import Site
+from saba.formats.sitemaps import MAX_SITEMAP_BYTES
+from saba.net.cookies import cookie_headers
+from saba.net.fetcher import Request
+from saba.records import Discovery, Failure, Role, SkipCause, Verdict, Visit
+from saba.visiting.lane import Order, Outcome, unanswered
+from saba.visiting.permissions import Permission
+from saba.visiting.prober import Prober
+from saba.visiting.visitor import Visitor
+from saba.web.shapes import is_home
+from saba.web.urls import origin_of
+
+_log = logging.getLogger(__name__)
+
+_HOST_FAILURES = (Failure.DNS, Failure.CONNECT)
+# After this many URLs in a row without an answer, the rest of a site's are not waited for one by one.
+_SILENT_URLS = 10
+
+
+class Turns:
+    def __init__(
+        self,
+        settings: CrawlSettings,
+        writer: CollectionWriter,
+        frontier: Frontier,
+        admission: Admission,
+        visitor: Visitor,
+        sorter: Sorter | None,
+    ) -> None:
+        self._settings, self._frontier, self._admission = settings, frontier, admission
+        self._visitor, self._sorter = visitor, sorter
+        self.recorder = Recorder(writer, frontier.tally)
+        self._permits = Permits(frontier.database, visitor, self.recorder.keep)
+
+    async def take(self, site: Site) -> None:
+        queued = self._frontier.first(site.name)
+        if queued is None:
+            return
+        entry, limit = queued.entry, self._settings.max_pages_per_site
+        if limit is not None and site.state.pages >= limit and not entry.again:
+            site.hold = SkipCause.MAX_PAGES_PER_SITE
+            return
+        permission = self._permits.known(site, origin_of(entry.url))
+        if permission is None:
+            await self._permits.ask(site, origin_of(entry.url))
+        elif permission.dead is not None:
+            self._give_up(site, queued, permission.dead)
+        elif permission.rules is None:
+            site.hold = SkipCause.ROBOTS_UNAVAILABLE
+        elif not permission.rules.allows(entry.url):
+            if entry.discovery == Discovery.SEED:
+                _log.warning("robots.txt forbids the seed %s", entry.url)
+            self._pass_over(site, queued, SkipCause.ROBOTS)
+        elif entry.role == Role.PAGE and self._is_trap(site, entry):
+            self._pass_over(site, queued, SkipCause.TRAP)
+        else:
+            site.current_turn = queued.turn
+            await self._fetch(site, queued, permission)
+
+    async def _fetch(self, site: Site, queued: Queued, permission: Permission) -> None:
+        entry = queued.entry
+        outcome = await self._visitor.visit(self._order(entry))
+        visit = outcome.visit
+        if visit.failure == Failure.PRIVATE_ADDRESS:
+            self._give_up(site, queued, outcome)
+            return
+        prober = self._prober(site)
+        if entry.role == Role.PAGE and self._visitor.gates.of(site.name).wait <= self._visitor.max_wait:
+            await prober.probe_for(visit)
+        self._settle(site, queued, outcome)
+        site.silent_urls = site.silent_urls + 1 if visit.status is None else 0
+        if visit.failure in _HOST_FAILURES or site.silent_urls >= _SILENT_URLS:
+            site.permissions[origin_of(entry.url)] = Permission(time.time(), dead=outcome)
+        if visit.location is not None:
+            self._admission.redirect(queued, visit.location, outcome.set_cookie)
+        if entry.role == Role.SITEMAP:
+            take_sitemap(self._admission, self.recorder, site, entry, outcome)
+        elif entry.role == Role.PAGE:
+            self._follow_page(site, entry, visit, prober)
+            wanted = self._sorter is None or (visit.relevance or 0.0) >= RELEVANT
+            if wanted and self._settings.max_depth is None:
+                queue_sitemaps(self._admission, site, visit, permission)
+        if not outcome.stored or not self._settings.index:
+            visit.page_text = None
+
+    def _follow_page(self, site: Site, entry: Entry, visit: Visit, prober: Prober) -> None:
+        verdict = (prober.judge(visit) or visit).verdict
+        if self._sorter is not None and visit.relevance is not None:
+            self._sorter.learn(site, entry.clues, visit.relevance if verdict == Verdict.OK else 0.0)
+        # Behind a front page's sign-in form, script frame or "coming soon" there are often real pages.
+        front = is_home(visit.url) and verdict not in (Verdict.PARKED, Verdict.BLOCKED)
+        new_links: list[str] = []
+        if verdict == Verdict.OK or ((front or verdict == Verdict.REDIRECT) and visit.status == 200):
+            new_links = self._admission.links(visit, entry.tunnel)
+        elif visit.status == 200 and visit.link_targets:
+            self._admission.links(visit, entry.tunnel, SkipCause.SUSPECT_PAGE)
+            self._frontier.database.execute("INSERT OR IGNORE INTO held VALUES (?)", (visit.url,))
+        if verdict != Verdict.OK:
+            visit.page_text = None
+        if not entry.again and (pattern := traps.pattern_of(visit.url)):
+            traps.count_page(site.state.patterns, pattern, visit, new_links)
+
+    def _order(self, entry: Entry) -> Order:
+        request = Request(url=entry.url, html_only=self._settings.text_only and entry.role != Role.SITEMAP)
+        if entry.cookies:
+            request.headers = cookie_headers(entry.cookies, entry.url)
+        if entry.earlier and entry.earlier.etag:
+            request.headers.append(f"If-None-Match: {entry.earlier.etag}")
+        if entry.earlier and entry.earlier.last_modified:
+            request.headers.append(
+                f"If-Modified-Since: {formatdate(entry.earlier.last_modified, usegmt=True)}"
+            )
+        if entry.role == Role.SITEMAP:
+            request.max_body = MAX_SITEMAP_BYTES
+        return Order(
+            request=request,
+            role=entry.role,
+            depth=entry.depth,
+            discovery=entry.discovery,
+            earlier=entry.earlier,
+            want_body=entry.role == Role.SITEMAP,
+        )
+
+    def _prober(self, site: Site) -> Prober:
+        def may_fetch(url: str) -> bool:
+            permission = site.permissions.get(origin_of(url))
+            return permission is not None and permission.rules is not None and permission.rules.allows(url)
+
+        async def may_follow(url: str) -> bool:
+            # A page of the crawl is fetched as a page, once.
+            seen = self._frontier.seen(key_of(url)) or self._frontier.seen(key_of(url, Role.PROBE))
+            return (seen is None or seen.state == State.SKIPPED) and await self._permits.allows(site, url)
+
+        if site.prober is None:
+            site.prober = Prober(self._visitor, site.state.memory, may_fetch, may_follow, self.recorder.keep)
+        return site.prober
+
+    def _is_trap(self, site: Site, entry: Entry) -> bool:
+        if not entry.depth or entry.again or not site.state.patterns:
+            return False
+        pattern = traps.pattern_of(entry.url)
+        why = traps.why_spent(site.state.patterns, pattern, entry.depth, self._settings.max_pages_per_pattern)
+        if why and pattern and not site.state.patterns[pattern].stopped:
+            site.state.patterns[pattern].stopped = True
+            self._admission.note_trap(entry.url, "endless_pattern", pattern)
+            _log.warning("stopped following %s%s after %s", site.name, pattern, why)
+        return why is not None
+
+    def _give_up(self, site: Site, queued: Queued, dead: Outcome) -> None:
+        entry, failure = queued.entry, dead.visit.failure or Failure.CONNECT
+        if failure == Failure.PRIVATE_ADDRESS:
+            if entry.discovery == Discovery.SEED:
+                _log.warning("the seed %s is at a private address; --allow-private permits it", entry.url)
+            self._pass_over(site, queued, SkipCause.PRIVATE_ADDRESS)
+        elif entry.bare and entry.url.startswith("http:") and failure == Failure.CONNECT:
+            self._take_out(site, queued)
+            self._admission.seed(f"https{entry.url.removeprefix('http')}", bare=True)
+        else:
+            self._settle(site, queued, unanswered(self._order(entry), time.time(), failure, dead.detail))
+
+    def _pass_over(self, site: Site, queued: Queued, cause: SkipCause) -> None:
+        self._frontier.remove(site.name, queued.rank, queued.turn)
+        self._admission.skip(queued.entry, cause, state=State.DONE)
+
+    def _take_out(self, site: Site, queued: Queued) -> None:
+        self._frontier.remove(site.name, queued.rank, queued.turn)
+        self._frontier.mark(key_of(queued.entry.url, queued.entry.role), State.DONE, queued.entry.depth)
+
+    def _settle(self, site: Site, queued: Queued, outcome: Outcome) -> None:
+        self._take_out(site, queued)
+        self.recorder.keep([outcome])
+        if queued.entry.bare:
+            self._admission.note_seed(queued.entry.url)
+        if queued.entry.role == Role.PAGE:
+            self.recorder.count(site, outcome.visit, is_new=not queued.entry.again)
