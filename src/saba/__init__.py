@@ -8,7 +8,7 @@ from saba.version import VERSION as __version__
 
 _VERBS = (
     "check", "classify", "crawl", "demo", "diff", "evaluate", "export", "import_files",
-    "label", "report", "revisit", "search", "sql", "train",
+    "label", "report", "revisit", "search", "sql", "term_vector", "top_terms", "train",
 )  # fmt: skip
 
 __all__ = ["SabaError", "Verdict", "__version__"]
@@ -18,4 +18,6 @@ def __getattr__(name: str) -> Any:
     # Each verb is imported on first use, so that a command pays only for its own libraries.
     if name in _VERBS:
         return getattr(import_module(f"saba.api.{name}"), name)
+    if name == "change_rates":
+        return import_module("saba.web.change_rates")
     raise AttributeError(f"module 'saba' has no attribute {name!r}")

@@ -1,0 +1,49 @@
+"""What a crawl and a revisit share: the open collection, its index, the manager and the closing report."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from saba.collection.runs import run_note
+from saba.collection.writer import CollectionWriter
+from saba.crawling.manager import Manager, Progress
+from saba.crawling.relevance import topic_terms
+from saba.crawling.scope import Filters
+from saba.crawling.settings import CrawlSettings
+from saba.net.routes import Router
+from saba.records import SkipCause
+from saba.reporting.publish import publish
+from saba.searching.live import LiveIndex
+from saba.verdict.model import load_model
+
+
+class CrawlResult(NamedTuple):
+    folder: Path
+    report: Path
+    pages: int
+    sites: int
+    verdicts: dict[str, int]
+    stopped_by: str | None  # The limit that left URLs waiting, such as "max_pages".
+
+
+def run_session(
+    folder: Path,
+    settings: CrawlSettings,
+    command: Sequence[str],
+    progress: Callable[[Progress], None] | None,
+    work: Callable[[Manager, CollectionWriter], SkipCause | None],
+) -> CrawlResult:
+    """`command` is the verb and its arguments, as the report's methods section should give them."""
+    # Whatever can be wrong with the options is found before the folder is touched.
+    Router(settings)
+    Filters(settings)
+    terms, model = topic_terms(settings), load_model(settings.model)
+    with CollectionWriter(folder) as writer:
+        writer.note(run_note(command[0], command[1:], model.name))
+        with contextlib.closing(LiveIndex(writer.folder)) as index:
+            if settings.index:
+                writer.after_commit.append(index.follow)
+            stopped_by = work(Manager(writer, settings, terms, progress), writer)
+        summary = publish(folder)
+    return CrawlResult(folder, summary.path, summary.pages, summary.sites, summary.verdicts, stopped_by)

@@ -1,0 +1,45 @@
+"""`saba.crawl`."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Unpack
+
+from saba.api._options import CrawlOptions
+from saba.api._session import CrawlResult, run_session
+from saba.collection import layout
+from saba.collection.writer import CollectionWriter
+from saba.crawling.manager import Manager, Progress
+from saba.crawling.seeds import Seeds
+from saba.crawling.settings import settings_from
+from saba.records import SabaError, SkipCause
+
+
+def crawl(
+    seeds: str | Path | Iterable[str | Path],
+    output: str | Path,
+    *,
+    progress: Callable[[Progress], None] | None = None,
+    **options: Unpack[CrawlOptions],
+) -> CrawlResult:
+    """Crawl from URLs, bare hosts or files of them into the collection `output`, and write its report.
+
+    The same call resumes. With no seeds, it resumes with the options that the collection remembers.
+    """
+    given = [seeds] if isinstance(seeds, str | Path) else list(seeds)
+    folder, checked = Path(output), Seeds(given)
+    chosen: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    if given:
+        settings = settings_from({**chosen, "trusted_hosts": checked.typed_hosts})
+    elif (folder / layout.MANIFEST).exists():
+        settings = settings_from(layout.read_manifest(folder)["settings"].get("crawl", {}) | chosen)
+    else:
+        raise SabaError(
+            f"There is no seed, and no crawl in {folder} to resume; give a URL, a host or a file."
+        )
+
+    def work(manager: Manager, writer: CollectionWriter) -> SkipCause | None:
+        writer.save_settings("crawl", settings.remembered())
+        return manager.crawl(checked)
+
+    command = ["crawl", "-o", str(output), *settings.as_flags(), *map(str, given)]
+    return run_session(folder, settings, command, progress, work)

@@ -1,0 +1,87 @@
+"""Progress and warnings on stderr: one live line on a terminal, and a plain line now and then elsewhere."""
+
+import logging
+import shutil
+import sys
+import time
+from collections import deque
+from typing import TYPE_CHECKING, Self
+
+from saba.web.text import one_line
+
+if TYPE_CHECKING:
+    from saba.api._session import CrawlResult
+    from saba.crawling.manager import Progress
+
+_PLAIN_SECONDS = 10.0
+_RATE_SECONDS = 15.0
+_MAX_WARNINGS = 200
+
+
+class StatusLine(logging.Handler):
+    """While it is entered, it also prints what Saba logs, clear of the line."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._live = sys.stderr.isatty()
+        self._printed = time.monotonic()
+        self._warnings = 0
+        self._samples: deque[tuple[float, int]] = deque()
+
+    def __enter__(self) -> Self:
+        logging.getLogger("saba").addHandler(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        logging.getLogger("saba").removeHandler(self)
+        self._write("")
+
+    def show(self, text: str) -> None:
+        if self._live:
+            self._write(text[: shutil.get_terminal_size().columns - 1])
+        elif time.monotonic() - self._printed >= _PLAIN_SECONDS:
+            self._printed = time.monotonic()
+            self._write(f"{text}\n")
+
+    def rate(self, done: int) -> float:
+        """Items a second of late, given the count so far."""
+        now = time.monotonic()
+        self._samples.append((now, done))
+        while now - self._samples[0][0] > _RATE_SECONDS:
+            self._samples.popleft()
+        since, before = self._samples[0]
+        return (done - before) / (now - since) if now > since else 0.0
+
+    def show_crawl(self, progress: "Progress") -> None:
+        parts = [
+            f"{progress.pages:,} pages on {progress.sites:,} sites",
+            "waiting for the connection"
+            if progress.offline
+            else f"{self.rate(progress.requests):,.1f} a second",
+            f"{progress.queued:,} queued",
+            f"{progress.errors:,} errors",
+        ]
+        if progress.harvest is not None:
+            parts.append(f"{progress.harvest:.0%} in focus")
+        self.show(", ".join(parts))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._warnings += 1
+        if self._warnings < _MAX_WARNINGS:
+            self._write(f"warning: {one_line(record.getMessage(), 500)}\n")
+        elif self._warnings == _MAX_WARNINGS:
+            self._write("warning: further warnings are left to the report\n")
+
+    def _write(self, text: str) -> None:
+        sys.stderr.write(f"\r\x1b[K{text}" if self._live else text)
+        sys.stderr.flush()
+
+
+def print_result(result: "CrawlResult") -> None:
+    verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in result.verdicts.items() if count)
+    lines = [f"{result.pages:,} pages on {result.sites:,} sites" + (f": {verdicts}" if verdicts else "")]
+    if result.stopped_by:
+        lines.append(
+            "A limit ended the run, and URLs still wait; run it again, with a higher limit if need be."
+        )
+    print(*lines, f"Report: {result.report}", sep="\n", file=sys.stderr)
