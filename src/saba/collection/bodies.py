@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from saba.collection.reader import Collection
-from saba.formats.archive import Archive, archive_kind, first_bytes
+from saba.formats.archive import Archive
 from saba.formats.archive_records import Record
 from saba.formats.captures import to_capture
 from saba.formats.containers import open_location
@@ -48,7 +48,7 @@ def read_captures(
 def _records(location: str, offsets: set[int]) -> Iterator[tuple[int, Record | None]]:
     try:
         with open_location(location) as opened:
-            archive = Archive.sniff(opened, archive_kind(first_bytes(opened)) or "warc")
+            archive = Archive.sniff(opened)
             if archive.solid or min(offsets) < 0:
                 for item in archive.read(min(offsets) if archive.solid else 0):
                     if isinstance(item, Record) and item.offset in offsets:
@@ -60,6 +60,6 @@ def _records(location: str, offsets: set[int]) -> Iterator[tuple[int, Record | N
                 yield offset, archive.record_at(offset)
     except FileNotFoundError as error:
         raise SabaError(
-            f"{location} holds this collection's pages but is gone; put it back, or import it from where it "
-            "is now."
+            f"{location} holds this collection's pages but is gone; put it back, or import it into a new "
+            "folder."
         ) from error

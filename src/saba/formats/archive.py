@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from saba.formats.archive_records import GRAMMARS, MAX_HEAD, Damage, Head, Record
 from saba.formats.containers import Opened
-from saba.formats.packing import packing_of
+from saba.formats.packing import GZIP_MAGIC, find_member, packing_of
 from saba.formats.stream import Stream
 
 MAX_BLOCK = 33 * 2**20
@@ -26,12 +27,30 @@ def archive_kind(content: bytes | bytearray) -> str | None:
     return min(found, key=found.__getitem__, default=None)
 
 
-def first_bytes(opened: Opened) -> bytes:
-    """Enough of a file's unpacked content to recognise it by."""
-    stream = Stream(opened.file, packing_of(opened.file))
-    while not stream.fill(_BYTES_SNIFFED) and stream.take_gap():
-        pass
-    return bytes(stream.buffer[:_BYTES_SNIFFED])
+class Beginning(NamedTuple):
+    """Enough of a file to recognise it by."""
+
+    packing: str | None
+    content: bytes
+    expansion: float  # Unpacked bytes for each byte of the file.
+    damage: str | None
+
+
+def read_beginning(opened: Opened) -> Beginning:
+    beginning = _beginning(opened, packing_of(opened.file))
+    if beginning.packing is None and GZIP_MAGIC in beginning.content and not archive_kind(beginning.content):
+        # The first member may have lost its own first bytes.
+        packed = _beginning(opened, "gzip")
+        return packed if archive_kind(packed.content) else beginning
+    return beginning
+
+
+def _beginning(opened: Opened, packing: str | None) -> Beginning:
+    stream, damage = Stream(opened.file, packing), None
+    while not stream.fill(_BYTES_SNIFFED) and (gap := stream.take_gap()):
+        damage = damage or gap.cause
+    expansion = len(stream.buffer) / max(opened.file.tell(), 1)
+    return Beginning(packing, bytes(stream.buffer[:_BYTES_SNIFFED]), max(expansion, 1), damage)
 
 
 class Archive:
@@ -45,8 +64,9 @@ class Archive:
         self._file, self._grammar, self._packing, self.solid = opened.file, GRAMMARS[kind], packing, solid
 
     @classmethod
-    def sniff(cls, opened: Opened, kind: str) -> "Archive":
-        packing = packing_of(opened.file)
+    def sniff(cls, opened: Opened, beginning: Beginning | None = None) -> "Archive":
+        beginning = beginning or read_beginning(opened)
+        packing, kind = beginning.packing, archive_kind(beginning.content) or "warc"
         solid = not opened.seeks_fast
         if packing and not solid:
             first = islice(cls(opened, kind, packing, False).read(), _RECORDS_SNIFFED)
@@ -62,11 +82,22 @@ class Archive:
                 break
         return None
 
-    def read(self, start: int = 0) -> Iterator[Record | Damage]:
-        """Everything from `start` on. Each stretch between good records gives one Damage at most."""
-        stream = Stream(self._file, self._packing, 0 if self.solid else start)
-        if self.solid and not stream.advance_to(start):
+    def read(self, start: int = 0, search_to: int | None = None) -> Iterator[Record | Damage]:
+        """Everything from `start` on. Each stretch between good records gives one Damage at most.
+
+        With `search_to`, `start` may be anywhere, and nothing comes unless a record starts before it.
+        """
+        if self._packing and not self.solid and search_to is not None:
+            start = find_member(self._file, self._packing, start, search_to)
+        stream = Stream(self._file, self._packing, 0 if self.solid else max(start, 0))
+        if start < 0 or (self.solid and not stream.advance_to(start)):
             return
+        if search_to is not None and (self.solid or not self._packing):
+            stream.fill(_LOOK_AHEAD)
+            if not self._grammar.start.match(stream.buffer):
+                self._skip_to_record(stream, search_to)
+                if stream.position >= search_to:
+                    return
         in_damage, member, place = False, -1, 0
         while self._skip_padding(stream) or stream.gap:
             offset = address = stream.position
@@ -80,11 +111,12 @@ class Archive:
                 offset = offset if self.solid else gap.offset
             else:
                 record, cause = self._read_record(stream, address)
-            if cause and (record or not in_damage):
+            if record:
+                record.flaw = cause
+                yield record
+            elif not in_damage:
                 yield Damage(offset, cause)
             in_damage = record is None
-            if record:
-                yield record
 
     def _skip_padding(self, stream: Stream) -> bool:
         while stream.fill(1):
@@ -189,8 +221,10 @@ class Archive:
         stream.advance_to(position)
         return None
 
-    def _skip_to_record(self, stream: Stream) -> None:
+    def _skip_to_record(self, stream: Stream, limit: float = float("inf")) -> None:
         while not (found := self._grammar.start.search(stream.buffer, 1)):
+            if stream.position >= limit:
+                return
             size = len(stream.buffer)
             if not stream.fill(size + 2**16) and len(stream.buffer) == size:
                 stream.drop(size)

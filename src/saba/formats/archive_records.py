@@ -14,6 +14,7 @@ class Record(msgspec.Struct, gc=False):
     fields: dict[str, str]  # Lower-case names.
     block: bytes
     length: int  # Above `len(block)` where only the start of a huge block is kept.
+    flaw: str = ""  # What was wrong with a record that could be read all the same.
 
 
 class Damage(NamedTuple):

@@ -101,11 +101,11 @@ def _walk_cut_zip(file: BinaryIO) -> Iterator[Member]:
         position += max(size, 0)
 
 
-def find_in_file(file: BinaryIO, magic: bytes, start: int) -> int:
-    """The offset of the next `magic`, or -1."""
+def find_in_file(file: BinaryIO, magic: bytes, start: int, stop: float = float("inf")) -> int:
+    """The offset of the next `magic`, or -1. It gives up soon after `stop`."""
     file.seek(start)
     seen = b""
-    while piece := file.read(2**15):
+    while start < stop + len(magic) and (piece := file.read(2**15)):
         seen = seen[-len(magic) :] + piece
         start += len(piece)
         if (found := seen.find(magic)) >= 0:

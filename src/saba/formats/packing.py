@@ -10,7 +10,9 @@ from isal import igzip_lib
 
 from saba.formats.containers import ZIP_ERRORS, find_in_file
 
-_MAGIC = {"gzip": b"\x1f\x8b\x08", "zstd": b"\x28\xb5\x2f\xfd", "bzip2": b"BZh", "xz": b"\xfd7zXZ\x00"}
+GZIP_MAGIC = b"\x1f\x8b\x08"
+
+_MAGIC = {"gzip": GZIP_MAGIC, "zstd": b"\x28\xb5\x2f\xfd", "bzip2": b"BZh", "xz": b"\xfd7zXZ\x00"}
 _SKIPPABLE = b"\x2a\x4d\x18"  # Bytes 1 to 3 of a zstd frame that holds no data.
 _DICTIONARY = b"\x5d" + _SKIPPABLE
 _MAX_DICTIONARY = 2**25
@@ -57,6 +59,11 @@ def unpack(file: BinaryIO, packing: str | None, start: int = 0) -> Iterator[Piec
             yield from _members(file, packing, start)
     except ZIP_ERRORS:
         yield Gap(start, "the ZIP file's data is corrupt")
+
+
+def find_member(file: BinaryIO, packing: str, start: int, stop: int) -> int:
+    """The first offset in a range at which a member seems to start, or -1."""
+    return find_in_file(file, _MAGIC[packing], start, stop)
 
 
 def _members(file: BinaryIO, packing: str, offset: int) -> Iterator[Piece | Gap]:

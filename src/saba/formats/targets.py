@@ -7,6 +7,15 @@ from saba.web.text import one_line
 from saba.web.urls import MAX_URL_LENGTH, normalise
 
 _USER = re.compile(r"(?<=://)[^/?#]*@")
+_INNER_USER = re.compile(r"(?:(?<=://)|(?<=%3A%2F%2F))(?:(?!%2F)[^/?#&]){1,500}(?:@|%40)")
+_SECRET = re.compile(
+    r"""(?:(?<=[?&;])|(?<=%3F)|(?<=%26))(
+        [\w.%\[-]{0,40}?(?:passw(?:or)?d|passphrase|pwd|secret|token|signature|credentials?|(?:api|access|auth)[_-]?key)
+        (?:\d|_?confirm\w*|%5D|\])?
+        | pass|pw|auth|authorization|jwt|sig|otp|user|user_?name|login|e-?mail
+    )=[^&;]+""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _NOT_A_PAGE = re.compile(
     r"https?://[^/]*/(?:(robots\.txt)|(?:wp-)?sitemap[\w-]*\.xml(?:\.gz)?)", re.IGNORECASE
 )
@@ -21,3 +30,12 @@ def target_of(recorded: str) -> tuple[str, Role]:
     if url.endswith((".txt", ".xml", ".gz")) and (special := _NOT_A_PAGE.fullmatch(url)):
         return url, Role.ROBOTS if special[1] else Role.SITEMAP
     return url, Role.PAGE
+
+
+def without_secrets(url: str) -> str:
+    """A visitor's URL with no password, token or name in its parameters, nor in a URL inside it."""
+    if "=" in url:
+        url = _SECRET.sub(r"\1=REDACTED", url)
+    if "@" in url or "%40" in url:
+        url = _INNER_USER.sub("", url)
+    return url

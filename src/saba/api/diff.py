@@ -1,0 +1,14 @@
+"""`saba.diff`."""
+
+from pathlib import Path
+
+from saba.census.diff import Change, SiteChange, compare_sites
+from saba.collection.reader import Collection
+from saba.derive.tables import Tables
+
+
+def diff(old: str | Path, new: str | Path) -> list[SiteChange]:
+    """What became of each site between two collections, the gravest changes first."""
+    order = {change: place for place, change in enumerate(Change)}
+    with Tables(Collection(old)) as before, Tables(Collection(new), beside=before) as after:
+        return sorted(compare_sites(before, after), key=lambda site: order[site.change])

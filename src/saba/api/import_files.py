@@ -1,0 +1,129 @@
+"""`saba.import_files`."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from saba.analyse import AnalysisSettings
+from saba.cluster import connect
+from saba.collection.reader import Collection
+from saba.collection.runs import run_note
+from saba.collection.writer import CollectionWriter
+from saba.derive.tables import Tables
+from saba.ingest.coordinator import Coordinator
+from saba.ingest.executors import Cluster, Executor, Processes
+from saba.ingest.inputs import is_stream
+from saba.ingest.ledger import Ledger
+from saba.ingest.originals import count_unresolved
+from saba.ingest.run import check_choices, find_sources, run_import
+from saba.ingest.shards import ARCHIVES, Choices, parse_languages, parse_share, parse_site
+from saba.ingest.streams import keep_in_collection
+from saba.records import SabaError
+from saba.reporting.publish import publish
+from saba.verdict.model import load_model
+
+Paths = str | Path | Iterable[str | Path]
+
+_MOST_WORKERS_BY_DEFAULT = 8
+
+
+class Imported(NamedTuple):
+    """The first five figures are about this run, the others about the whole collection."""
+
+    files: int
+    known_files: int  # Imported before, and passed over.
+    rows: int
+    repeated_rows: int  # Dropped, because another file tells of the same fetch.
+    damage: int
+    unresolved_revisits: int
+    pages: int
+    sites: int
+    verdicts: dict[str, int]
+    report: Path
+
+
+def import_files(
+    files: Paths,
+    output: str | Path,
+    *,
+    site: str | None = None,
+    originals: Paths = (),
+    sample_sites: str | float | None = None,
+    language: str | Iterable[str] = (),
+    keep: bool = False,
+    links: bool = True,
+    model: str | Path | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    on_progress: Callable[[int, int, int], None] | None = None,
+    on_warning: Callable[[str], None] | None = None,
+) -> Imported:
+    """Add archives and logs to the collection in `output`, and write its report.
+
+    `on_progress` is given the bytes read, the bytes in all, and the rows so far.
+    """
+    given, older = _listed(files), _listed(originals)
+    choices = Choices(
+        parse_site(site), parse_share(sample_sites), parse_languages(_listed(language)), keep, links
+    )
+    if not given:
+        raise SabaError("No file to import was given; name archives or logs, or - for standard input.")
+    if workers is not None and workers < 1:
+        raise SabaError(f"--workers {workers} would do no work; give 1 or more.")
+    if cluster and any(map(is_stream, given + older)):
+        raise SabaError(
+            "A cluster's workers cannot read a pipe; save it to a shared folder and give that file."
+        )
+    settings = AnalysisSettings(model=str(Path(model).absolute()) if model else None)
+    arguments = [
+        *given,
+        "-o",
+        str(output),
+        *choices.as_arguments(),
+        *(["--model", str(model)] if model else []),
+    ]
+    arguments += [word for each in older for word in ("--originals", each)]
+    note = run_note("import", arguments, load_model(model).name)
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="saba-")))
+        found = find_sources(given, Path(output), scratch)
+        check_choices(found.sources, choices)
+        archives = find_sources(older, Path(output), scratch).sources if older else []
+        archives = [source for source in archives if source.kind in ARCHIVES]
+        client = stack.enter_context(connect(cluster)) if cluster else None
+        writer = stack.enter_context(CollectionWriter(output))
+        if not keep:
+            for sources in (found.sources, archives):
+                sources[:] = [keep_in_collection(source, scratch, writer.folder) for source in sources]
+        writer.note(note)
+        with closing(Processes(settings, workers or _cores())) as processes:
+            executor: Executor = Cluster(settings, client) if client else processes
+            coordinator = Coordinator(
+                writer,
+                executor,
+                Ledger(writer.database),
+                lambda tally: (
+                    on_progress(tally.done_bytes, tally.total_bytes, tally.rows) if on_progress else None
+                ),
+                on_warning or (lambda _: None),
+            )
+            repeated = run_import(coordinator, found, choices, archives)
+        summary, tally = publish(writer.folder), coordinator.tally
+        with Tables(Collection(writer.folder)) as tables:
+            unresolved = count_unresolved(tables)
+    return Imported(
+        *(tally.files, tally.known_files, tally.rows, repeated, tally.damage),
+        *(unresolved, summary.pages, summary.sites, summary.verdicts, summary.path),
+    )
+
+
+def _listed(given: Paths) -> list[str]:
+    return [str(given)] if isinstance(given, str | Path) else [str(each) for each in given]
+
+
+def _cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(usable, _MOST_WORKERS_BY_DEFAULT)

@@ -1,0 +1,84 @@
+"""`saba import`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from saba.api.import_files import Imported
+
+_WARNINGS_SHOWN = 20
+
+
+@click.command("import")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="DIR", required=True, help="The collection to make or add to.")
+@click.option("--site", metavar="HOST", help="The site of a server log that names none.")
+@click.option("--originals", metavar="DIR", multiple=True, help="Older archives that revisits refer to.")
+@click.option("--sample-sites", metavar="SHARE", help="Take only this share of the sites, such as 1%.")
+@click.option("--language", metavar="CODE", multiple=True, help="Take only pages in this language.")
+@click.option("--keep", is_flag=True, help="Copy the records taken into the collection.")
+@click.option("--no-links", is_flag=True, help="Store no links: smaller and faster, but no graph.")
+@click.option("--model", metavar="PATH", help="A page model from `saba train`.")
+@click.option("--workers", metavar="N", type=click.IntRange(1), help="Processes; one a core, up to 8.")
+@click.option("--cluster", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+def command(files: tuple[str, ...], output: str, no_links: bool, **options: Any) -> None:
+    """Take the census of archives and logs.
+
+    Reads WARC, ARC, WACZ, CDX, CDXJ and the logs of Squid, Apache, nginx and Heritrix, compressed or not.
+    FILE is a file, a folder, a glob, an s3:// URL, or - for standard input. Run it again to resume.
+    """
+    from rich import progress
+    from rich.console import Console
+
+    from saba.api.import_files import import_files
+    from saba.web.text import one_line
+
+    console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+    columns = (
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        "{task.description}",
+        progress.TimeRemainingColumn(),
+    )
+    warnings = 0
+
+    def warn(text: str) -> None:
+        nonlocal warnings
+        warnings += 1
+        if warnings <= _WARNINGS_SHOWN:
+            console.print(f"warning: {one_line(text, 1000)}")
+        elif warnings == _WARNINGS_SHOWN + 1:
+            console.print("warning: there are more; the view `notes` of `saba sql` lists them")
+
+    def show(done: int, total: int, rows: int) -> None:
+        stage = "; writing the report" if done >= total else ""
+        bar.update(task, completed=done, total=total, description=f"{rows:,} rows{stage}")
+
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("starting", total=None)
+        done = import_files(files, output, links=not no_links, on_progress=show, on_warning=warn, **options)
+    for line in _summary(done):
+        click.echo(line, err=True)
+
+
+def _summary(done: "Imported") -> list[str]:
+    lines = [f"Read {_count(done.rows, 'row')} from {_count(done.files, 'file')}."] if done.files else []
+    if done.known_files:
+        lines.append(f"Passed over {_count(done.known_files, 'file')} imported before.")
+    if done.repeated_rows:
+        lines.append(f"Dropped {_count(done.repeated_rows, 'row')} that told of a fetch in another file.")
+    if done.damage:
+        lines.append(f"Found damage in {_count(done.damage, 'place')}, and kept the rest.")
+    if done.unresolved_revisits:
+        revisits = _count(done.unresolved_revisits, "revisit record")
+        lines.append(f"Found no original for {revisits}; --originals DIR names older archives to look in.")
+    verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in done.verdicts.items())
+    lines.append(
+        f"{_count(done.pages, 'page')} on {_count(done.sites, 'site')}{': ' * bool(verdicts)}{verdicts}."
+    )
+    return [*lines, f"Report: {done.report}"]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,32 @@
+"""`missing(url, site, kind, referrers, source)`: what the archived pages need and the archive lacks.
+
+That is whatever they embed, from any host, and what they link or redirect to on hosts whose pages it holds.
+"""
+
+from saba.derive.tables import Tables
+
+_HOST = r"regexp_extract(url, '^[a-z]+://(\[[^\]]*\]|[^/:]*)', 1)"
+
+
+def build(tables: Tables) -> str:
+    tables.need("pages", "links")
+    return rf"""
+        WITH needed AS (
+            SELECT target AS url, source, CASE WHEN kind = 'embed' THEN 'embed' ELSE 'link' END AS kind FROM links
+            WHERE source_id IN (SELECT id FROM pages WHERE verdict NOT IN ('soft_404', 'parked', 'not_found'))
+            UNION ALL
+            SELECT location, url, 'redirect' FROM pages WHERE location IS NOT NULL AND warc_file IS NOT NULL
+        ), lacking AS (
+            SELECT url, {_HOST} AS site, min(kind) AS kind, count(DISTINCT source) AS referrers,
+                   arg_min(source, (length(source), source)) AS source
+            FROM needed ANTI JOIN (
+                SELECT url FROM rows WHERE warc_file IS NOT NULL AND (status IS NOT NULL OR failure IS NULL)
+            ) USING (url) GROUP BY url
+        )
+        FROM lacking WHERE kind = 'embed' OR regexp_replace(site, '^www\.', '') IN (
+            SELECT regexp_replace(site, '^www\.', '') FROM pages
+            WHERE media_type IN ('text/html', 'application/xhtml+xml') AND verdict <> 'redirect'
+            AND coalesce(status, 200) // 100 = 2
+        )
+        ORDER BY kind, referrers DESC, url
+    """

@@ -1,0 +1,112 @@
+"""Lines of Squid's native log, and of the common, combined and virtual-host logs of Apache and nginx.
+
+The patterns capture nothing about the client, so no address or user name gets past this module.
+Each has a last alternative that takes any line, so `findall` gives one tuple a line.
+"""
+
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+from urllib.parse import quote_from_bytes
+
+from saba.formats.captures import record_time
+from saba.formats.targets import target_of, without_secrets
+from saba.records import Role
+from saba.web.urls import normalise, origin_of
+
+UNKNOWN_SITE = "http://unknown.invalid"
+
+# A first field is the server's name only if a client, an identity and a user still follow. An address
+# counts only with a port, since a proxy's address may stand before the client's.
+_VIRTUAL_HOST = rb"""
+    (?:( [\w.-]++:\d{1,5} | \[[\da-fA-F:.]++\]:\d{1,5} | (?=[\d.]*+[A-Za-z])[\w.-]++ )[ ]
+       (?= (?:[^\s.:]*+[.:]\S*+|localhost) (?:(?<=,)[ ]\S++)*+ [ ]\S++[ ][^\s\[] | \S++[ ]-[ ][^\s\[] ))?
+"""
+COMMON = re.compile(
+    rb"^(?:[ \t]*+"
+    + _VIRTUAL_HOST
+    + rb"""
+    (?:[^\[\n]*+\[)+? (\d{1,4}[/-][^\]\n]{12,40}+)\] [ \t]++ (?:[^\s"]++[ ])?
+    "((?:[^"\\\n]++ | \\(?!"[ ]\d{3}[ ][\d-]++(?:[ ]"[^"\n]*+"[ ]"|\r?$)). | \\ | "(?![ \t]++(?:\d{3}|-)\s))*+)"
+    [ \t]++ (\d{3}|-) [ \t]++ (\d{1,15}+|-) (?!\S) ()[^\n]*+ | [^\n]*+ )\n""",
+    re.MULTILINE | re.VERBOSE,
+)
+SQUID = re.compile(
+    rb"""^(?:(?:[^\n]{0,200}?:)??[ \t]*+ ()
+    (\d{9,10}+(?:\.\d{1,9})?) [ \t]++ (?:-?\d++|-) [ \t]++ \S++ [ \t]++ [\w:-]++/(\d{1,3}) [ \t]++
+    (\d{1,15}+|-) [ \t]++ (\S++[ \t]++\S++) (?:[ \t]++\S++)*? [ \t]++ [A-Z_-]++/\S*+ [ \t]++ (\S++) [^\n]*+
+    | [^\n]*+ )\n""",
+    re.MULTILINE | re.VERBOSE,
+)
+# Where a tuple has the host, time, request, status, size and media type.
+PATTERNS = {"common": (COMMON, (0, 1, 2, 3, 4, 5)), "squid": (SQUID, (0, 1, 4, 2, 3, 5))}
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_TIME = re.compile(rb"(\d\d?/\w{3}/\d{4})[: ](\d\d):(\d\d):(\d\d(?:\.\d+)?)(?: ?([+-])(\d\d):?(\d\d))?")
+_REQUEST = re.compile(rb"([A-Za-z_-]{1,30})[ \t]+(.+?)(?: +HTTP/[\d.]*)?")
+_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|(.))")
+_CONTROL_ESCAPES = {b"n": b"%0A", b"r": b"%0D", b"t": b"%09", b"b": b"%08", b"v": b"%0B"}
+_PRINTABLE = bytes(range(0x20, 0x7F))
+
+
+def log_time(text: bytes) -> float | None:
+    """A time without a zone is taken for UTC."""
+    found = _TIME.fullmatch(text)
+    if found is None:
+        if b"-" in text:
+            return record_time(text.decode("latin-1"))
+        return float(text) if text.replace(b".", b"").isdigit() else None
+    day, hour, minute, second, sign, zone_hours, zone_minutes = found.groups()
+    midnight = _midnight(day)
+    if midnight is None or hour > b"23" or minute > b"59":
+        return None
+    zone = (int(zone_hours) * 3600 + int(zone_minutes) * 60) * (-1 if sign == b"-" else 1) if sign else 0
+    return midnight + int(hour) * 3600 + int(minute) * 60 + float(second) - zone
+
+
+@lru_cache(maxsize=1024)
+def _midnight(text: bytes) -> float | None:
+    day, month, year = text.decode().lower().split("/")
+    try:
+        return datetime(int(year), _MONTHS.index(month) + 1, int(day), tzinfo=UTC).timestamp()
+    except ValueError:
+        return None
+
+
+def requested_url(request: bytes, host: bytes, site: str) -> tuple[str, Role]:
+    """What a request line asks for. `site` is the origin to assume where the line names no host."""
+    origin = _origin(host, site) if host else site
+    found = _REQUEST.fullmatch(request)
+    if found is None:
+        return f"{origin}/", Role.OTHER
+    method, raw = found.groups()
+    if b"\\" in raw:
+        raw = _ESCAPE.sub(_unescape, raw)
+    target = raw.decode() if raw.isascii() else quote_from_bytes(raw, _PRINTABLE)
+    if method == b"CONNECT":
+        url = normalise(target if "://" in target else f"https://{target}")
+        return (f"{origin_of(url)}/", Role.TUNNEL) if url else (f"{origin}/", Role.OTHER)
+    if target.startswith("/"):
+        target = origin + target
+    elif "://" not in target:
+        return f"{origin}/", Role.OTHER
+    url, role = target_of(target)
+    return without_secrets(url), role
+
+
+@lru_cache(maxsize=4096)
+def _origin(host: bytes, site: str) -> str:
+    name, colon, port = host.decode().rpartition(":")
+    if not colon:
+        name, port = port, ""
+    if name in ("_", "-"):  # A server without a name.
+        return site
+    secure = port == "443" or (not port and site.startswith("https:"))
+    url = normalise(f"http{'s' * secure}://{name}:{port}")
+    return origin_of(url) if url else site
+
+
+def _unescape(escape: re.Match[bytes]) -> bytes:
+    if escape[1]:
+        return b"%" + escape[1]
+    return b"%5C" if escape[2] == b"\\" else _CONTROL_ESCAPES.get(escape[2], escape[2])

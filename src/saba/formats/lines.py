@@ -1,0 +1,63 @@
+"""A text file in blocks of whole lines, however it is packed and whichever editor saved it last."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from saba.formats.packing import Gap, Piece
+from saba.formats.stream import Stream
+
+MAX_LINE = 2**20
+
+_BLOCK = 2**21
+
+
+def foreign_encoding(head: bytes) -> str | None:
+    """The encoding of a file whose lines do not end in the single byte of a line feed."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if len(head) > 8 and (not any(head[1:8:2])) != (not any(head[0:8:2])):
+        return "utf-16-le" if head[0] else "utf-16-be"
+    return "utf-8" if b"\r" in head and b"\n" not in head else None
+
+
+def recode(head: bytes, encoding: str) -> bytes:
+    return _decoder(encoding).decode(head).encode()
+
+
+def open_text(file: BinaryIO, packing: str | None, encoding: str | None, start: int = 0) -> Stream:
+    """Positions count bytes of UTF-8. Only a plain file in that encoding opens anywhere but at 0."""
+    stream = Stream(file, packing, 0 if packing or encoding else start)
+    if encoding:
+        stream.pieces = _recoded(stream.pieces, encoding)
+    return stream
+
+
+def take_lines(stream: Stream, stop: int) -> bytes:
+    """Some of the lines that start before `stop`.
+
+    The result lacks its last line feed only at the end of the file, at damage, or in a line over the limit.
+    """
+    size = min(stop - stream.position, _BLOCK)
+    stream.fill(size)
+    searched = size - 1
+    while (end := stream.buffer.find(b"\n", searched) + 1) == 0:
+        searched = max(searched, len(stream.buffer))
+        if searched > size + MAX_LINE or not stream.fill(searched + 1):
+            end = stream.buffer.rfind(b"\n") + 1 or len(stream.buffer)
+            break
+    block = bytes(memoryview(stream.buffer)[:end])
+    stream.drop(end)
+    return block
+
+
+def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
+    return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+
+
+def _recoded(pieces: Iterator[Piece | Gap], encoding: str) -> Iterator[Piece | Gap]:
+    decoder = _decoder(encoding)
+    for piece in pieces:
+        yield Piece(decoder.decode(piece.data).encode()) if isinstance(piece, Piece) else piece
+    yield Piece(decoder.decode(b"", final=True).encode())

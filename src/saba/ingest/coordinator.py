@@ -1,0 +1,167 @@
+"""Cuts files into shards, hands them out, and adopts their rows in each file's order.
+
+A worker given a byte range can only guess where a record starts, since a body may hold an archive of its
+own. Its rows count only if it began just where the shard before it ended; else that range is read again.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from saba.collection import layout
+from saba.collection.writer import CollectionWriter, Part
+from saba.ingest.executors import Executor, Waiting
+from saba.ingest.ledger import Entry, Ledger
+from saba.ingest.shards import ARCHIVES, Choices, Outcome, Shard, Source
+from saba.ingest.sources import damage_note, warning_note
+from saba.records import Note, NoteKind, SabaError
+
+# In unpacked bytes.
+MAX_SHARD = {"warc": 2**26, "arc": 2**26, "common": 2**25, "squid": 2**24, "crawl_log": 2**23, "index": 2**23}
+MIN_SHARD = 2**20
+
+_COMMIT_SECONDS = 2
+
+
+@dataclass
+class Tally:
+    total_bytes: int = 0
+    done_bytes: int = 0
+    files: int = 0
+    known_files: int = 0
+    rows: int = 0
+    damage: int = 0
+
+
+@dataclass
+class _Job:
+    entry: Entry
+    planned: int  # Shards up to this position have been handed out.
+    length: int  # The last position, which in a solid file is an estimate.
+    done_bytes: int = 0
+
+
+@dataclass
+class Coordinator:
+    writer: CollectionWriter
+    executor: Executor
+    ledger: Ledger
+    watch: Callable[[Tally], None]
+    warn: Callable[[str], None]
+    tally: Tally = field(default_factory=Tally)
+    _originals: bytes | None = None
+    _unplanned: float = 0
+    _committed: float = field(default_factory=time.monotonic)
+
+    def run(self, sources: Iterable[Source], choices: Choices, originals: bytes | None = None) -> None:
+        waiting = deque(sources)
+        self._originals, self._unplanned = originals, sum(each.size * each.expansion for each in waiting)
+        self.tally.total_bytes += sum(each.size for each in waiting)
+        jobs: list[_Job] = []
+        running: deque[tuple[_Job, Shard, Part, Waiting]] = deque()
+        while waiting or jobs or running:
+            job = next((job for job in jobs if job.planned < job.length), None)
+            has_room = len(running) < 3 * self.executor.slots
+            if has_room and job:
+                running.append((job, *self._submit(job, job.planned, job.planned + self._span(job))))
+            elif has_room and waiting and all(job.entry.source.opening != waiting[0].opening for job in jobs):
+                jobs.append(self._start(waiting.popleft(), choices))
+            else:
+                self._settle(*running.popleft())
+            jobs = [job for job in jobs if not job.entry.finished]
+        self.writer.commit()
+
+    def tell(self, note: Note) -> None:
+        self.writer.note(note)
+        self.tally.damage += note.count * (note.kind == NoteKind.DAMAGE)
+        self.warn(note.detail or "")
+
+    def _start(self, source: Source, choices: Choices) -> _Job:
+        entry = (
+            self.ledger.enter(source, choices) if self._originals is None else Entry(None, source, choices)
+        )
+        if entry.choices != choices:
+            options = " ".join(entry.choices.as_arguments()) or "no options"
+            detail = f"{source.name} was first imported with {options}, which still holds for it"
+            self.tell(warning_note("other_options", detail))
+        if self._originals is None:
+            self.tally.files += not entry.finished
+            self.tally.known_files += entry.finished
+        length = int(source.size * source.expansion) if source.solid else source.size
+        job = _Job(entry, entry.position, max(length, entry.position + 1))
+        if entry.finished:
+            self._unplanned -= source.size * source.expansion
+            self._progress(job, source.size)
+        return job
+
+    def _span(self, job: _Job) -> int:
+        """Shards shrink towards the end of the work, so that the workers finish together."""
+        source, slots = job.entry.source, self.executor.slots
+        share = self._unplanned / (3 * slots) if slots > 1 else float("inf")
+        scale = 1 if source.solid else source.expansion
+        span = max(1, int(min(max(share, MIN_SHARD), MAX_SHARD[source.kind]) / scale))
+        self._unplanned -= min(span, job.length - job.planned) * scale
+        return span
+
+    def _submit(self, job: _Job, start: int, stop: int) -> tuple[Shard, Part, Waiting]:
+        entry, part = job.entry, self.writer.reserve_part()
+        shard = Shard(
+            source=entry.source,
+            choices=entry.choices,
+            start=start,
+            stop=stop,
+            exact=start == entry.position,
+            part=part.number,
+            originals=self._originals,
+        )
+        job.planned = max(job.planned, stop)
+        return shard, part, self.executor.submit(shard)
+
+    def _settle(self, job: _Job, shard: Shard, part: Part, wait: Waiting) -> None:
+        entry, stop = job.entry, shard.stop
+        while not entry.finished and entry.position < stop:
+            outcome = wait()
+            if outcome.refusal:
+                raise SabaError(outcome.refusal)
+            if shard.exact or outcome.first == entry.position:
+                self._adopt(job, outcome, part)
+            if not entry.finished and entry.position < stop:
+                shard, part, wait = self._submit(job, entry.position, stop)
+        job.planned = max(job.planned, entry.position)
+        job.length = max(job.length, entry.position + 1)
+
+    def _adopt(self, job: _Job, outcome: Outcome, part: Part) -> None:
+        entry, writer = job.entry, self.writer
+        source = entry.source
+        if outcome.rows and outcome.table:
+            layout.replace_file(part.path, outcome.table)
+            writer.adopt(part, outcome.rows)
+        for visit, record in outcome.copies:
+            visit.warc_file, visit.warc_offset = writer.append_warc(record)
+            writer.add(visit)
+        for note in outcome.notes:
+            writer.note(note)
+        for flaw in outcome.flaws:
+            place = f"offset {flaw.place}" if source.kind in ARCHIVES else f"line {entry.lines + flaw.place}"
+            place += " of the unpacked data" * (source.solid and source.kind in ARCHIVES)
+            more = f" (and {flaw.count - 1:,} more lines after it)" if flaw.count > 1 else ""
+            self.tell(damage_note(source.name, place, flaw.cause + more, flaw.count))
+        entry.position, entry.lines, entry.finished = (
+            outcome.end,
+            entry.lines + outcome.lines,
+            outcome.finished,
+        )
+        self.ledger.record(entry, outcome, part.number)
+        if source.solid:
+            job.length = entry.position * source.size // max(outcome.file_offset, 1)
+        self.tally.rows += outcome.rows
+        self._progress(job, source.size if entry.finished else min(outcome.file_offset, source.size))
+        if time.monotonic() - self._committed > _COMMIT_SECONDS or writer.uncommitted > 2**13:
+            writer.commit()
+            self._committed = time.monotonic()
+
+    def _progress(self, job: _Job, done_bytes: int) -> None:
+        self.tally.done_bytes += done_bytes - job.done_bytes
+        job.done_bytes = done_bytes
+        self.watch(self.tally)

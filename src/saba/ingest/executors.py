@@ -1,0 +1,108 @@
+"""Where shards run: in processes on this machine, or in the same processes under a Dask cluster's workers."""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import msgspec
+
+from saba import cluster
+from saba.analyse import AnalysisSettings
+from saba.ingest.shards import Outcome, Shard
+from saba.ingest.worker import Worker
+from saba.parallel import Lost, Supervised
+from saba.records import SabaError
+
+Waiting = Callable[[], Outcome]
+
+_on_this_thread = threading.local()
+
+
+class Executor(Protocol):
+    @property
+    def slots(self) -> int: ...
+
+    def submit(self, shard: Shard) -> Waiting: ...
+
+
+class Processes:
+    """Starts each process when there is first work for it."""
+
+    def __init__(self, settings: AnalysisSettings, slots: int) -> None:
+        self.slots = slots
+        self._settings = settings
+        self._loop = asyncio.new_event_loop()
+        # A thread of its own keeps the workers fed during a commit, and suits callers with a running loop.
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        self._started: list[Supervised[Shard, Outcome]] = []
+        self._idle: asyncio.Queue[Supervised[Shard, Outcome]] = asyncio.Queue()
+
+    def submit(self, shard: Shard) -> Waiting:
+        return asyncio.run_coroutine_threadsafe(self._run(shard), self._loop).result
+
+    def close(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _run(self, shard: Shard) -> Outcome:
+        if self._idle.empty() and len(self._started) < self.slots:
+            self._started.append(Supervised(Worker, self._settings, Shard, Outcome))
+            self._idle.put_nowait(self._started[-1])
+        worker = await self._idle.get()
+        try:
+            reply = await worker.call(shard)
+            if isinstance(reply, Lost):
+                reply = await worker.call(msgspec.structs.replace(shard, careful=True))
+        finally:
+            self._idle.put_nowait(worker)
+        if isinstance(reply, Lost):
+            raise SabaError(
+                f"A worker failed twice on {shard.source.name} from position {shard.start} ({reply.cause}); "
+                "check the machine's memory, and run the same command again."
+            )
+        return reply
+
+    async def _stop(self) -> None:
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for worker in self._started:
+            worker.close()
+
+
+class Cluster:
+    """Rows come back over Dask's own connections, so workers need to reach the inputs only."""
+
+    def __init__(self, settings: AnalysisSettings, client: Any) -> None:
+        self._settings, self._client = settings, client
+        self._slots = cluster.slots(client)
+
+    @property
+    def slots(self) -> int:
+        return self._slots
+
+    def submit(self, shard: Shard) -> Waiting:
+        with contextlib.suppress(OSError):
+            self._slots = cluster.slots(self._client)
+        future = self._client.submit(
+            import_shard, msgspec.msgpack.encode((self._settings, shard)), pure=False
+        )
+        return lambda: msgspec.msgpack.decode(cluster.result_of(future), type=Outcome)
+
+
+def import_shard(task: bytes) -> bytes:
+    """Runs on a Dask worker, each of whose threads keeps one process for as long as the settings last."""
+    settings, shard = msgspec.msgpack.decode(task, type=tuple[AnalysisSettings, Shard])
+    known, processes = getattr(_on_this_thread, "state", (None, None))
+    if processes is None or known != settings:
+        if processes is not None:
+            processes.close()
+        processes = Processes(settings, 1)
+        _on_this_thread.state = settings, processes
+    return msgspec.msgpack.encode(processes.submit(shard)())

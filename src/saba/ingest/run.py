@@ -1,0 +1,89 @@
+"""An import from start to end, short of the report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from saba.collection.reader import Collection
+from saba.derive.tables import Tables
+from saba.ingest.coordinator import Coordinator
+from saba.ingest.inputs import find_inputs, is_stream
+from saba.ingest.originals import wanted_keys
+from saba.ingest.overlap import drop_repeats
+from saba.ingest.shards import ARCHIVES, Choices, Source
+from saba.ingest.sources import FORMATS, recognise, warning_note
+from saba.ingest.streams import read_stream
+from saba.records import Note, NoteKind, SabaError
+
+
+class Found(NamedTuple):
+    sources: list[Source]
+    notes: list[Note]
+
+
+def find_sources(given: Sequence[str], output: Path, scratch: Path) -> Found:
+    """Recognise everything first, so that a wrong name is refused before any work."""
+    items: list[Source | Note] = []
+    seen: set[str] = set()
+    for each in given:
+        if is_stream(each):
+            items += read_stream(each, scratch)
+            continue
+        for file in find_inputs(each):
+            # The collection's own WARCs are counted already.
+            if file.location not in seen and not Path(file.location).is_relative_to(output.resolve()):
+                seen.add(file.location)
+                items += recognise(file)
+    found = Found(
+        [item for item in items if isinstance(item, Source)],
+        [item for item in items if isinstance(item, Note)],
+    )
+    if not found.sources and all(note.kind != NoteKind.DAMAGE for note in found.notes):
+        cause = found.notes[0].detail if len(found.notes) == 1 else f"{given[0]} holds no archive or log"
+        if not seen and not items:
+            raise SabaError(f"{given[0]} lies inside {output}; give another folder for the collection.")
+        raise SabaError(f"Nothing to import: {cause}; give {FORMATS}.")
+    return found
+
+
+def check_choices(sources: Sequence[Source], choices: Choices) -> None:
+    log = next((source for source in sources if source.kind not in ARCHIVES), None)
+    if log and choices.languages and all(source.kind not in ARCHIVES for source in sources):
+        raise SabaError(f"{log.name} holds no pages whose language could be told; leave out --language.")
+
+
+def run_import(coordinator: Coordinator, found: Found, choices: Choices, originals: Sequence[Source]) -> int:
+    """Gives the number of rows dropped because another file tells of the same fetch."""
+    writer, sources = coordinator.writer, found.sources
+    notes = found.notes + _disclosures(choices)
+    if choices.languages:
+        logs = [source.name for source in sources if source.kind not in ARCHIVES]
+        notes += [warning_note("no_language", f"{name} tells no language, and was left out") for name in logs]
+        sources = [source for source in sources if source.kind in ARCHIVES]
+    _tell_once(coordinator, notes)
+    coordinator.run(sources, choices)
+    if originals:
+        with Tables(Collection(writer.folder)) as tables:
+            keys = wanted_keys(tables)
+        if keys:
+            coordinator.run(originals, Choices(keep=choices.keep, links=choices.links), keys)
+    return drop_repeats(writer, coordinator.ledger)
+
+
+def _disclosures(choices: Choices) -> list[Note]:
+    notes = []
+    if choices.sample < 1:
+        notes.append(
+            warning_note("sample", f"Only a {choices.sample * 100:g}% sample of the sites was imported")
+        )
+    if choices.languages:
+        notes.append(warning_note("language", f"Only pages in {', '.join(choices.languages)} were imported"))
+    return notes
+
+
+def _tell_once(coordinator: Coordinator, notes: Sequence[Note]) -> None:
+    for note in notes:
+        if coordinator.ledger.is_new(note.detail or ""):
+            coordinator.tell(note)
+        else:
+            coordinator.warn(note.detail or "")

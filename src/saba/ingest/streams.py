@@ -1,0 +1,50 @@
+"""Standard input and pipes, which can be read only once, made into files."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+from saba.collection import layout
+from saba.ingest.inputs import STANDARD_INPUT, local_input, open_stream
+from saba.ingest.shards import ARCHIVES, Source
+from saba.ingest.sources import recognise
+from saba.records import Note, SabaError
+
+KEPT = "imported"
+
+
+def read_stream(given: str, scratch: Path) -> Iterator[Source | Note]:
+    """A log stays in `scratch`, which the caller removes: its clients must not reach the collection."""
+    draft, digest = scratch / "stream", xxhash.xxh3_128()
+    with open_stream(given) as stream, draft.open("wb") as file:
+        while data := stream.read(2**20):
+            digest.update(data)
+            file.write(data)
+    path = draft.rename(scratch / digest.hexdigest()).resolve()
+    name = "standard input" if given == STANDARD_INPUT else given
+    try:
+        for found in recognise(local_input(path, True)):
+            if isinstance(found, Note):
+                yield msgspec.structs.replace(found, detail=(found.detail or "").replace(str(path), name))
+            else:
+                yield msgspec.structs.replace(found, name=name, stamp=path.name)
+    except SabaError as error:
+        raise SabaError(str(error).replace(str(path), name)) from error
+
+
+def keep_in_collection(source: Source, scratch: Path, folder: Path) -> Source:
+    """Rows refer to their archive, so one that came through a pipe needs a home."""
+    path = (scratch / source.stamp).resolve()
+    if source.kind not in ARCHIVES or not source.location.startswith(str(path)):
+        return source
+    inner = source.location.removeprefix(str(path))
+    packed = {None: "", "gzip": ".gz", "zstd": ".zst", "bzip2": ".bz2", "xz": ".xz"}[source.packing]
+    name = f"{KEPT}/{path.name}" + (".wacz" if inner else f".{source.kind}{packed}")
+    if not (folder / name).exists():
+        (folder / KEPT).mkdir(exist_ok=True)
+        shutil.move(path, layout.draft_of(folder / name))
+        layout.put_in_place(layout.draft_of(folder / name), folder / name)
+    return msgspec.structs.replace(source, location=f"{folder / name}{inner}", name=name + inner)

@@ -1,0 +1,113 @@
+"""The process that turns shards into rows. It parses pages itself, under the kernel's limits.
+
+If a page kills it, the coordinator sends the shard again as `careful`, and a child names that page.
+"""
+
+import resource
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import msgspec
+
+from saba.analyse import Analyser, AnalysisSettings, describe, describe_lost, has_text, supervised_analyser
+from saba.collection.parts import write_visits
+from saba.formats.containers import open_location
+from saba.formats.remote import is_remote, storage_errors
+from saba.ingest.archive_shard import ArchiveShards
+from saba.ingest.log_shard import LogShards
+from saba.ingest.shards import ARCHIVES, Outcome, Shard, Source
+from saba.parallel import MEMORY_PER_ITEM, Lost, cap_memory, set_cpu_deadline
+from saba.records import Capture, Role, SabaError, Visit
+from saba.web.domains import domain_of
+
+_ROOM_FOR_ROWS = 2**27
+
+
+class Worker:
+    def __init__(self, settings: AnalysisSettings) -> None:
+        self._settings = settings
+        self._analysers: dict[AnalysisSettings, Analyser] = {}
+        self._open: tuple[Source, ArchiveShards | LogShards] | None = None
+        self._files = ExitStack()
+
+    def __call__(self, shard: Shard) -> Outcome:
+        # Reading may rightly take long; only a page is on the clock.
+        set_cpu_deadline(0)
+        _lift_memory_cap()
+        location = shard.source.location
+        try:
+            with storage_errors(location) if is_remote(location) else ExitStack():
+                outcome, visits = self._read(shard)
+            if visits:
+                with tempfile.TemporaryDirectory(prefix="saba-") as folder:
+                    write_visits(Path(folder, "part"), visits, shard.part)
+                    outcome.table = Path(folder, "part").read_bytes()
+        except (SabaError, OSError) as error:
+            self._open = None
+            way_out = "check that every worker can read it, and run the same command again"
+            told = isinstance(error, SabaError)
+            return Outcome(
+                refusal=str(error) if told else f"{location} cannot be imported ({error}); {way_out}."
+            )
+        outcome.rows += len(visits) + len(outcome.copies)
+        return outcome
+
+    def _read(self, shard: Shard) -> tuple[Outcome, list[Visit]]:
+        source = shard.source
+        if self._open is None or self._open[0] != source:
+            self._files.close()
+            opened = self._files.enter_context(open_location(source.location))
+            self._open = source, (ArchiveShards if source.kind in ARCHIVES else LogShards)(opened, source)
+        reader = self._open[1]
+        if isinstance(reader, LogShards):
+            return reader.read(shard, _describe)
+        settings = msgspec.structs.replace(self._settings, links=shard.choices.links)
+        if shard.careful:
+            with supervised_analyser(settings) as child:
+
+                def in_child(capture: Capture) -> Visit:
+                    if not has_text(capture):
+                        return _describe(capture)
+                    [(_, reply)] = child.map([capture])
+                    return describe_lost(capture, reply) if isinstance(reply, Lost) else reply
+
+                return reader.read(shard, in_child)
+        if settings not in self._analysers:
+            self._analysers[settings] = Analyser(settings)
+        with _memory_capped():
+            return reader.read(shard, lambda capture: _analyse(self._analysers[settings], capture))
+
+
+def _describe(capture: Capture) -> Visit:
+    visit = describe(capture)
+    if capture.role == Role.DNS:
+        visit.site = capture.url.removeprefix("dns:").lower()
+        visit.domain = domain_of(visit.site)
+    return visit
+
+
+def _analyse(analyser: Analyser, capture: Capture) -> Visit:
+    if not has_text(capture):
+        return _describe(capture)
+    set_cpu_deadline()
+    try:
+        return analyser(capture)
+    finally:
+        set_cpu_deadline(0)
+
+
+@contextmanager
+def _memory_capped() -> Iterator[None]:
+    cap_memory(MEMORY_PER_ITEM + _ROOM_FOR_ROWS)
+    try:
+        yield
+    finally:
+        _lift_memory_cap()
+
+
+def _lift_memory_cap() -> None:
+    # Arrow reserves far more address space than it uses.
+    most = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    resource.setrlimit(resource.RLIMIT_DATA, (most, most))
