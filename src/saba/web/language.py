@@ -1,24 +1,25 @@
 """The language of a text, by fastText's small model. What a page claims about itself is not consulted."""
 
 import re
-import unicodedata
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from saba.web import arabic_script
+
 _WINDOW = 130
 _WINDOWS = 3
 _MIN_CONFIDENCE = 0.35
+_DOUBTFUL = 0.45
 _SURE = 0.9
+# Under a half, since the script leaves out vowels, and since code and addresses are always in Latin.
+_MIN_ARABIC_SHARE = 0.3
+_MANY_MARKS = 8
 _MIN_WORDS = 3
 _LETTER_RUN = re.compile(r"[^\W\d_]{2,}")
 _UNSPACED_RUN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{5}")
-_PRESENTATION_FORMS = re.compile("[\ufb50-\ufdff\ufe70-\ufefc]")
-_PERSIAN_FORMS = str.maketrans("يىك", "ییک", "ـ")
-_ARABIC_SCRIPT = frozenset(
-    {"ar", "arz", "azb", "ckb", "fa", "glk", "lrc", "mzn", "pnb", "ps", "sd", "ug", "ur"}
-)
+_ARABIC_SCRIPT = arabic_script.MARKED_LANGUAGES | {"glk", "lrc", "mzn"}
 # The model's labels are Wikipedia's, which part from ISO 639 here.
 _ISO_CODES = {"als": "gsw", "arz": "ar", "pnb": "pa", "wuu": "zh", "yue": "zh"}
 
@@ -41,20 +42,44 @@ def _model() -> Any:
 def detect_language(text: str) -> Language | None:
     """The text's language, or None where there is too little text to tell."""
     sample = _sample(text, _WINDOWS)
-    if len(_LETTER_RUN.findall(sample, 0, 300)) < _MIN_WORDS and not _UNSPACED_RUN.search(sample):
+    if len(_LETTER_RUN.findall(sample, 0, 60)) < _MIN_WORDS and _is_scant(sample):
         return None
-    guess = _ask(sample)
-    if guess.confidence < _SURE / 2 and len(text) > _WINDOW * _WINDOWS:
-        sample = _sample(text, _WINDOWS * 4)
+    if not arabic_script.has_arabic(sample):
         guess = _ask(sample)
-    if guess.code in _ARABIC_SCRIPT and guess.code != "fa" and guess.confidence < _SURE + 0.07:
-        # Much Persian is typed with the Arabic yeh and kaf, and windows-1256 has no other yeh.
-        second = _ask(sample.translate(_PERSIAN_FORMS))
-        if second.code == "fa" and second.confidence > guess.confidence:
-            guess = second
+        if guess.confidence < _DOUBTFUL and len(text) > _WINDOW * _WINDOWS:
+            guess = _ask(_sample(text, _WINDOWS * 4))
+    elif arabic_script.arabic_share(text) >= _MIN_ARABIC_SHARE:
+        guess = _among_arabic_script(text, sample)
+    else:
+        guess = _ask(arabic_script.without_arabic(_sample(text, _WINDOWS * 2)))
     if guess.confidence < _MIN_CONFIDENCE:
         return None
-    return Language(_ISO_CODES.get(guess.code, guess.code), round(min(guess.confidence, 1.0), 3))
+    return Language(guess.code, round(min(guess.confidence, 1.0), 3))
+
+
+def _is_scant(sample: str) -> bool:
+    return len(_LETTER_RUN.findall(sample)) < _MIN_WORDS and not _UNSPACED_RUN.search(sample)
+
+
+def _among_arabic_script(text: str, sample: str) -> Language:
+    words = arabic_script.arabic_words(sample)
+    if len(words) < _WINDOW and len(text) > _WINDOW * _WINDOWS:
+        words = arabic_script.arabic_words(_sample(text, _WINDOWS * 4))
+    marks = arabic_script.count_marks(words)
+    [(leader, most)] = marks.most_common(1)
+    if most >= max(_MANY_MARKS, _SURE * marks.total()):
+        words = words[:_WINDOW]  # The model's time goes by length, and it has only to agree.
+    # Much Persian is typed with the Arabic yeh and kaf, and windows-1256 has no other yeh.
+    as_persian = arabic_script.with_persian_forms(words)
+    guess = _ask(as_persian if most and leader == "fa" else words)
+    if guess.code == "ar" and not most:
+        second = _ask(as_persian)
+        return second if second.code == "fa" and second.confidence > guess.confidence else guess
+    lost = guess.code not in _ARABIC_SCRIPT or guess.confidence < _MIN_CONFIDENCE
+    margin = most - marks[guess.code] - (guess.confidence > _SURE and leader != "fa")
+    if (most and lost) or (margin > 0 and guess.code in arabic_script.MARKED_LANGUAGES):
+        return Language(leader, (most + 1) / (marks.total() + 2))
+    return guess if guess.code in _ARABIC_SCRIPT else Language("", 0.0)
 
 
 def _sample(text: str, windows: int) -> str:
@@ -64,14 +89,15 @@ def _sample(text: str, windows: int) -> str:
         text = " ".join(
             text[start : start + _WINDOW] for start in range(step, 2 * windows * step + 1, 2 * step or 1)
         )
-    if _PRESENTATION_FORMS.search(text):
-        text = unicodedata.normalize("NFKC", text)
     return text.replace("\n", " ").lower()
 
 
 def _ask(sample: str) -> Language:
     labels, scores = _model().predict(sample)
-    return Language(labels[0].removeprefix("__label__"), scores[0]) if labels else Language("", 0.0)
+    if not labels:
+        return Language("", 0.0)
+    code = labels[0].removeprefix("__label__")
+    return Language(_ISO_CODES.get(code, code), scores[0])
 
 
 def primary_subtag(tag: str | None) -> str | None:

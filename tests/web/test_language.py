@@ -1,0 +1,44 @@
+import pytest
+
+from saba.web.language import detect_language
+from saba.web.words import spaced_words, tokenise
+
+PERSIAN = "کتابخانه‌ی ملی ایران یکی از بزرگ‌ترین کتابخانه‌های کشور است که در تهران قرار دارد"
+ARABIC = "تعد المكتبة الوطنية من أكبر المكتبات في البلاد وتقع في وسط العاصمة"
+ENGLISH = "The national library is one of the largest in the country and lies in the middle of the capital. "
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (PERSIAN, "fa"),
+        (PERSIAN.replace("ی", "ي").replace("ک", "ك"), "fa"),
+        ("براي ورود كليك كنيد", "fa"),
+        ("ﺍﯾﻦ ﮐﺘﺎﺏ ﺭﺍ ﺍﺯ ﺩﻭﺳﺘﻢ ﮔﺮﻓﺘﻢ ﻭ ﺩﺭ ﺧﺎﻧﻪ ﺧﻮﺍﻧﺪﻡ", "fa"),
+        (f"{PERSIAN} apt-get install --no-install-recommends nginx {PERSIAN}", "fa"),
+        (ENGLISH * 9 + PERSIAN + ENGLISH * 9, "en"),
+        (ARABIC, "ar"),
+        (ARABIC.replace("ي", "ی").replace("ك", "ک"), "ar"),
+        ("قومی کتب خانہ ملک کے بڑے کتب خانوں میں سے ایک ہے", "ur"),
+        ("ملي کتابتون په هېواد کې یو له لویو کتابتونونو څخه دی", "ps"),
+        ("ستاسو پاڼه ونه موندل شوه", "ps"),
+        ("کتێبخانەی نیشتمانی یەکێکە لە گەورەترین کتێبخانەکانی وڵات", "ckb"),
+        ("Pirtûkxaneya neteweyî yek ji mezintirîn pirtûkxaneyên welêt e û li paytextê ye", "ku"),
+        ("قومي لائبريري ملڪ جي وڏين لائبريرين مان هڪ آهي", "sd"),
+        ("Национальная библиотека — одна из крупнейших в стране", "ru"),
+        ("国家图书馆是全国最大的图书馆之一", "zh"),
+        ("سلام", None),
+        ("Welcome", None),
+        ("۱۴۰۳/۱۱/۱۰ ۱۲:۳۰ ، ۴۰۴", None),
+        ("", None),
+    ],
+)
+def test_language(text, code):
+    found = detect_language(text)
+    assert (found and found.code) == code
+    assert found is None or 0 < found.confidence <= 1
+
+
+@pytest.mark.parametrize("text", ["", PERSIAN, ENGLISH, "a中文b 東京", "ﷺ ½ e\u0301 \udc80x"])
+def test_the_index_has_the_same_words_as_the_fingerprints(text):
+    assert spaced_words(text).split() == tokenise(text).as_list()
