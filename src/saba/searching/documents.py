@@ -10,6 +10,7 @@ import msgspec
 import tantivy
 import xxhash
 
+from saba.searching.filters import UNDETERMINED
 from saba.web.domains import is_ip_literal
 from saba.web.text import HALF_SPACE
 from saba.web.words import MAX_CHARACTERS, spaced_words
@@ -49,7 +50,12 @@ _DECODER = msgspec.msgpack.Decoder(Stored)
 
 def index_words(text: str) -> str:
     """Text as the index and its queries spell it: folded words with spaces between them."""
-    return spaced_words(_IDLE_HALF_SPACE.sub("", text) if HALF_SPACE in text else text)
+    return spaced_words(without_idle_half_spaces(text))
+
+
+def without_idle_half_spaces(text: str) -> str:
+    """Each becomes a word joiner, which folding drops, so that the text keeps its length."""
+    return _IDLE_HALF_SPACE.sub("\u2060", text) if HALF_SPACE in text else text
 
 
 def key_of(content_id: int, url: str) -> int:
@@ -66,7 +72,7 @@ def to_document(key: int, page: Stored) -> tantivy.Document:
     labels = [page.site] if is_ip_literal(page.site) else page.site.split(".")
     for start in range(len(labels)):
         document.add_text("site", ".".join(labels[start:]))
-    document.add_text("language", page.language or "und")
+    document.add_text("language", page.language or UNDETERMINED)
     document.add_text("title", index_words(page.title))
     document.add_text("headings", index_words(page.headings))
     document.add_text("text", index_words(page.text))

@@ -19,15 +19,26 @@ def files_of(home: Path) -> Path:
     return home / f"v{INDEX_VERSION}"
 
 
-def take_lock(home: Path, name: str = "writer", *, wait: bool = False) -> BinaryIO | None:
-    """The lock, held until it is closed; None if another process has it."""
+def take_lock(home: Path) -> BinaryIO | None:
+    """The writer's lock, held until it is closed; None if another process has it."""
+    try:
+        return _lock(home, "writer", fcntl.LOCK_NB)
+    except BlockingIOError:
+        return None
+
+
+def wait_for_lock(home: Path, name: str) -> BinaryIO:
+    return _lock(home, name, 0)
+
+
+def _lock(home: Path, name: str, options: int) -> BinaryIO:
     home.mkdir(parents=True, exist_ok=True)
     lock = (home / f"{name}.lock").open("ab")
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-    except BlockingIOError:
+        fcntl.flock(lock, fcntl.LOCK_EX | options)
+    except BaseException:
         lock.close()
-        return None
+        raise
     return lock
 
 
@@ -46,7 +57,8 @@ def open_for_writing(home: Path) -> tantivy.Index:
             return index
     except ValueError:
         pass
-    discard(home)
+    for folder in home.glob("v[0-9]*"):
+        shutil.rmtree(folder)
     files_of(home).mkdir(parents=True)
     index = tantivy.Index(SCHEMA, str(files_of(home)))
     index.config_reader("manual")
@@ -55,8 +67,3 @@ def open_for_writing(home: Path) -> tantivy.Index:
 
 def writer_of(index: tantivy.Index) -> tantivy.IndexWriter:
     return index.writer(_WRITER_MEMORY, num_threads=1)
-
-
-def discard(home: Path) -> None:
-    for folder in home.glob("v[0-9]*"):
-        shutil.rmtree(folder)

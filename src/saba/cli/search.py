@@ -1,0 +1,93 @@
+"""`saba search`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from saba.searching.hits import Hit
+
+_MANY_PAGES = 500
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # `-hard` is a word to leave out, not `-h` and three more options.
+        if "-h" in args:
+            args = ["--help"]
+        return super().parse_args(ctx, args)
+
+
+@click.command(
+    "search", cls=_Command, context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
+@click.argument("folder", metavar="DIR")
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option(
+    "--format", "format_", type=click.Choice(["text", "jsonl"]), default="text", help="Text by default."
+)
+@click.option("--site", multiple=True, metavar="HOST", help="Only this host and those under it, as in `.ir`.")
+@click.option("--language", multiple=True, metavar="CODE", help="Only pages in this language, as in `fa`.")
+@click.option("--any", "any_word", is_flag=True, help="Also pages that have only some of the words.")
+@click.option("--limit", type=click.IntRange(1), default=10, metavar="N", help="Show N pages (10).")
+@click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Skip the first N.")
+def command(
+    folder: str,
+    words: tuple[str, ...],
+    format_: str,
+    site: tuple[str, ...],
+    language: tuple[str, ...],
+    any_word: bool,
+    limit: int,
+    offset: int,
+) -> None:
+    """Search the text of a collection's living pages.
+
+    A page must have every word of QUERY, which may also hold "a phrase", this OR that, -unwanted,
+    site:example.ir and language:fa.
+    """
+    import msgspec
+
+    from saba.api.search import search
+
+    for word in words if len(words) > 1 else ():
+        if word.startswith("--") and word[2:3].isalpha():
+            raise click.NoSuchOption(word, ctx=click.get_current_context())
+    hits = search(
+        folder,
+        " ".join(words),
+        limit=limit,
+        offset=offset,
+        site=site,
+        language=language,
+        any_word=any_word,
+        progress=_show_progress,
+    )
+    for hit in hits:
+        click.echo(msgspec.json.encode(hit).decode() if format_ == "jsonl" else _as_text(hit))
+    if not hits:
+        click.echo("No page matches.", err=True)
+
+
+def _show_progress(done: int, total: int) -> None:
+    if total < _MANY_PAGES:
+        return
+    if not sys.stderr.isatty():
+        if done == 1:
+            click.echo(f"Indexing {total:,} pages; later searches will be quick.", err=True)
+    elif done % 100 == 1 or done == total:
+        click.echo(f"\rIndexing: {done:,} of {total:,} pages", err=True, nl=done == total)
+
+
+def _as_text(hit: "Hit") -> str:
+    from saba.web.text import one_line
+    from saba.web.urls import readable
+
+    snippet = hit.snippet
+    for start, end in reversed(hit.highlights):
+        match = snippet[start:end]
+        shown = click.style(match, fg="yellow", bold=True) if sys.stdout.isatty() else f"**{match}**"
+        snippet = snippet[:start] + shown + snippet[end:]
+    title = click.style(one_line(hit.title) or "(no title)", bold=True)
+    return f"{hit.rank:2}. {title}\n    {click.style(readable(hit.url), fg='cyan')}\n    {snippet}\n"

@@ -1,0 +1,37 @@
+"""Sites and languages as people type them, in the spelling of the rows."""
+
+import re
+from collections.abc import Sequence
+
+from saba.records import SabaError
+from saba.web.language import primary_subtag
+from saba.web.urls import host_of, normalise
+
+UNDETERMINED = "und"
+
+_OTHER_CODES = {"fas": "fa", "per": "fa", "pes": "fa", "prs": "fa", "nb": "no", "kmr": "ku"}
+_OTHER_CODES |= {"ara": "ar", "eng": "en", "pus": "ps", "rus": "ru", "urd": "ur", "zho": "zh"}
+
+
+def listed(typed: str | Sequence[str] | None) -> list[str]:
+    return [typed] if isinstance(typed, str) else list(typed or ())
+
+
+def site_of(typed: str) -> str:
+    """A host or a suffix, from `Example.IR`, `.ir`, `*.ac.ir`, `ایران.ir` or a URL."""
+    bare = typed.encode(errors="replace").decode().strip().lstrip("*.")
+    return host_of(normalise(bare if "://" in bare else f"http://{bare}") or "") or bare.lower()
+
+
+def language_of(typed: str) -> str:
+    code = primary_subtag(typed) or typed.lower()
+    return _OTHER_CODES.get(code, code)
+
+
+def languages_of(typed: str | Sequence[str]) -> list[str]:
+    """For an option, where a mistake deserves a message. Each value may list several codes."""
+    tags = [tag for value in listed(typed) for tag in re.split(r"[,\s]+", value) if tag]
+    for tag in tags:
+        if primary_subtag(tag) is None:
+            raise SabaError(f"«{tag}» is not a language code; give one such as fa, ar or en.")
+    return [language_of(tag) for tag in tags]

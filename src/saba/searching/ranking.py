@@ -1,0 +1,105 @@
+"""A request as tantivy's query: BM25 over title, headings and text."""
+
+import math
+from collections.abc import Iterable
+
+import tantivy
+from tantivy import Occur, Query
+
+from saba.searching.documents import FIELD_WEIGHTS, SCHEMA
+from saba.searching.query import Request, Term
+from saba.searching.spellings import Dictionary, Spelling, joinable
+
+_OTHER_FORM = 0.8
+_SIDE_BY_SIDE = 0.5
+_MAX_JOINED = 3
+# Looking for words side by side reads their positions in every page that has them all.
+_MAX_PAGES_FOR_POSITIONS = 10_000
+
+
+def inverse_frequency(pages_with: int, pages: int) -> float:
+    return math.log(1 + (max(pages - pages_with, 0) + 0.5) / (pages_with + 0.5))
+
+
+class Ranking:
+    """`query` finds and scores the pages; `spellings` is what to highlight for each wanted term."""
+
+    def __init__(self, request: Request, searcher: tantivy.Searcher, *, any_word: bool) -> None:
+        self._dictionary = Dictionary(searcher)
+        self._pages = searcher.num_docs
+        wanted = [self._weigh_all(terms) for terms in request.wanted]
+        self._add_joined(request.wanted, wanted)
+        self.spellings = [list(weights) for weights in wanted]
+        words = [self._best_of(weights) for weights in wanted]
+        required = [_any_of(words)] if any_word and words else words
+        required += [_filter(name, values) for name, values in request.filters.items() if values]
+        refused = [self._best_of(self._weigh(term)) for term in request.unwanted]
+        refused += [_filter(name, values) for name, values in request.unwanted_filters.items() if values]
+        clauses = [(Occur.Must, query) for query in required] + [(Occur.MustNot, query) for query in refused]
+        clauses += [(Occur.Should, query) for query in self._side_by_side(request.wanted)]
+        self.query = Query.boolean_query(clauses) if required else Query.empty_query()
+
+    def _weigh_all(self, terms: list[Term]) -> dict[Spelling, float]:
+        return {spelling: weight for term in terms for spelling, weight in self._weigh(term).items()}
+
+    def _weigh(self, term: Term) -> dict[Spelling, float]:
+        others = self._dictionary.respacings(term.words)
+        if len(term.words) == 1 and not term.exact:
+            others += [(form,) for form in self._dictionary.forms(term.words[0])]
+        # BM25 favours what is rare, but a rare spelling of a common word is still that common word.
+        spellings = [term.words, *others]
+        rarities = [self._rarity(spelling) for spelling in spellings]
+        least = min(rarities)
+        weights = {
+            each: _OTHER_FORM * least / rarity for each, rarity in zip(spellings, rarities, strict=True)
+        }
+        weights[term.words] /= _OTHER_FORM
+        return weights
+
+    def _rarity(self, spelling: Spelling) -> float:
+        return sum(inverse_frequency(self._dictionary.pages_with(word), self._pages) for word in spelling)
+
+    def _add_joined(self, groups: list[list[Term]], wanted: list[dict[Spelling, float]]) -> None:
+        # «نیمه شب» also finds «نیمهشب», which then stands for both terms.
+        for start in range(len(groups)):
+            joined = ""
+            for end, (term, *alternatives) in enumerate(groups[start : start + _MAX_JOINED], start + 1):
+                if alternatives or term.exact or (joined and not joinable(joined, term.words[0])):
+                    break
+                joined += "".join(term.words)
+                if end - start > 1 and self._dictionary.pages_with(joined):
+                    for weights in wanted[start:end]:
+                        weights[(joined,)] = _OTHER_FORM / (end - start)
+
+    def _best_of(self, weights: dict[Spelling, float]) -> Query:
+        by_field = (
+            Query.disjunction_max_query(
+                [_matching(name, spelling, weight * boost) for spelling, weight in weights.items()], 0.1
+            )
+            for name, boost in FIELD_WEIGHTS.items()
+        )
+        return _any_of(by_field)
+
+    def _side_by_side(self, groups: list[list[Term]]) -> list[Query]:
+        if len(groups) < 2 or any(len(terms) > 1 for terms in groups):
+            return []
+        words = tuple(word for [term] in groups for word in term.words)
+        cheap = min(map(self._dictionary.pages_with, words)) <= _MAX_PAGES_FOR_POSITIONS
+        names = [name for name in FIELD_WEIGHTS if cheap or name != "text"]
+        return [_matching(name, words, _SIDE_BY_SIDE * FIELD_WEIGHTS[name]) for name in names]
+
+
+def _matching(name: str, spelling: Spelling, weight: float) -> Query:
+    if len(spelling) == 1:
+        return Query.boost_query(Query.term_query(SCHEMA, name, spelling[0], "freq"), weight)
+    return Query.boost_query(Query.phrase_query(SCHEMA, name, list(spelling)), weight)
+
+
+def _any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _filter(name: str, values: list[str]) -> Query:
+    return Query.const_score_query(
+        _any_of(Query.term_query(SCHEMA, name, each, "basic") for each in values), 0
+    )

@@ -1,0 +1,62 @@
+"""The pages worth reading, and their bodies back out of the archives into a supervised parser."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby
+from typing import Any, TypeVar
+
+import msgspec
+
+from saba.collection.bodies import read_captures
+from saba.collection.reader import Collection
+from saba.derive.tables import literal
+from saba.parallel import Lost, Supervised
+from saba.searching.filters import UNDETERMINED
+from saba.searching.page_text import Body
+
+# A condition on `pages`: alive, no copy of another, with words, and with a body that was kept.
+READABLE = "verdict = 'ok' AND duplicate_of IS NULL AND word_count > 0 AND warc_file IS NOT NULL"
+# A row for `parse_bodies` starts with these columns, and comes in this order.
+PLACE = "warc_file, warc_offset"
+
+Row = tuple[Any, ...]
+Reply = TypeVar("Reply", bound=msgspec.Struct)
+
+
+def in_languages(codes: list[str]) -> str:
+    """A condition on `pages`; true where there are no codes."""
+    return f"coalesce(language, '{UNDETERMINED}') IN ({', '.join(map(literal, codes))})" if codes else "true"
+
+
+def on_sites(sites: list[str]) -> str:
+    """A condition on `pages`: these hosts and those under them; true where there are none."""
+    return (
+        "("
+        + (" OR ".join(f"ends_with('.' || site, {literal('.' + each)})" for each in sites) or "true")
+        + ")"
+    )
+
+
+def parse_bodies(
+    collection: Collection,
+    rows: Iterable[Row],
+    make_parser: Callable[[int], Callable[[Body], Reply]],
+    setting: int,
+    reply_type: type[Reply],
+) -> Iterator[tuple[Row, Reply | Lost]]:
+    """Each row with what the parser made of its body. Starts no process where there is no row."""
+    waiting: deque[Row] = deque()
+
+    def read() -> Iterator[Body]:
+        for _, same_file in groupby(rows, lambda row: row[0]):
+            for row, capture in read_captures(collection, ((row, row[0], row[1]) for row in same_file)):
+                waiting.append(row)
+                yield Body(capture.url, capture.headers, capture.body or b"")
+
+    bodies = read()
+    first = next(bodies, None)
+    if first is None:
+        return
+    with Supervised(make_parser, setting, Body, reply_type) as parser:
+        for _, reply in parser.map(chain([first], bodies)):
+            yield waiting.popleft(), reply
