@@ -15,6 +15,7 @@ MAX_BLOCK = 33 * 2**20
 _LOOK_AHEAD = 2**14
 _NEARLY = 64
 _PLACE_BITS = 24
+_SMALLEST_RECORD = 32
 _RECORDS_SNIFFED = 4
 _BYTES_SNIFFED = 2**18
 _PADDING = re.compile(rb"[\r\n\0]*")
@@ -98,14 +99,13 @@ class Archive:
                 self._skip_to_record(stream, search_to)
                 if stream.position >= search_to:
                     return
-        in_damage, member, place = False, -1, 0
+        in_damage = False
         while self._skip_padding(stream) or stream.gap:
             offset = address = stream.position
             if self._packing and not self.solid and stream.buffer:
                 offset = address = stream.members[0][1]
-                member, place = offset, place + 1 if offset == member else 0
-                if place or stream.position - stream.members[0][0] > _NEARLY:
-                    address = -(offset << _PLACE_BITS | place + 1)
+                if place := (stream.position - stream.members[0][0]) // _SMALLEST_RECORD:
+                    address = -(offset << _PLACE_BITS | place % 2**_PLACE_BITS)
             if not stream.buffer and (gap := stream.take_gap()):
                 record, cause = None, gap.cause
                 offset = offset if self.solid else gap.offset

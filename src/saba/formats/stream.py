@@ -32,6 +32,8 @@ class Stream:
                 self.gap = self.gap or piece
                 return False
             if piece.member is not None:
+                if not self.buffer:
+                    self.members.clear()
                 self.members.append((self.position + len(self.buffer), piece.member))
             self.buffer += piece.data
         return True

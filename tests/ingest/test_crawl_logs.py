@@ -1,0 +1,68 @@
+from itertools import permutations
+
+import pytest
+
+from support.archives import article, record, response, select, write
+from support.imports import damage, quick_import, stored
+
+DIGEST = "G7HRM7BGOKSKMSXZAHMUQTTV53QOFSMK"
+CRAWL_LOG = f"""\
+2024-05-01T09:59:59.000Z     1         56 dns:a.example P http://a.example/ text/dns #001 20240501095958900+9 sha1:{DIGEST} - -
+2024-05-01T10:00:09.000Z   200       1200 http://a.example/ - - text/html #002 20240501100000250+8750 sha1:{DIGEST} - 3t
+2024-05-01T10:00:10.000Z   404         10 http://a.example/x LRX http://a.example/ text/html #002 20240501100009900+5 - - -
+2024-05-01T10:00:11.000Z    -6          - http://dead.example/ L http://a.example/ unknown #003 - - - -
+2024-05-01T10:00:12.000Z -9998          - http://a.example/private L http://a.example/ unknown #003 - - - -
+""".encode()  # noqa: E501
+CDX = f""" CDX N b a m s k r M S V g
+example,a)/ 20240501100000 http://a.example/ text/html 200 {DIGEST} - - 500 0 a.warc.gz
+example,a)/ 20240601100000 http://a.example/ warc/revisit - {DIGEST} - - 300 500 a.warc.gz
+example,a)/old 20240501100000 http://a.example/old text/html 301 - http://a.example/ - 300 800 a.warc.gz
+""".encode()
+CDXJ = f"""!meta 0 {{"format": "cdxj"}}
+example,a)/ 20240501100000 {{"url": "http://a.example/", "mime": "text/html", "status": "200", "digest": "{DIGEST}"}}
+example,a)/ 20240601100000 {{"url": "http://a.example/", "mime": "warc/revisit", "digest": "sha1:{DIGEST}"}}
+example,a)/old 20240501100000 {{"url": "http://a.example/old", "status": 301, "redirect": "/"}}
+""".encode()
+WARC = response("http://a.example/", article(1))
+
+
+def test_a_crawl_log_gives_answers_failures_and_skips(tmp_path):
+    out = tmp_path / "out"
+    quick_import(out, write(tmp_path / "crawl.log", CRAWL_LOG))
+    assert stored(out, "site", "role", "status", "verdict", "depth", "discovery") == [
+        ("a.example", "dns", None, "ok", 1, None),
+        ("a.example", "page", 200, "ok", 0, "seed"),
+        ("a.example", "page", 404, "not_found", 2, "guess"),
+        ("dead.example", "page", None, "unreachable", 1, "link"),
+    ]
+    assert select(out, "SELECT url, cause FROM skipped", "skipped") == [
+        ("http://a.example/private", "robots")
+    ]
+
+
+@pytest.mark.parametrize("index", [CDX, CDX.partition(b"\n")[2], CDXJ], ids=["cdx", "bare", "cdxj"])
+def test_an_index_gives_its_captures(tmp_path, index):
+    out = tmp_path / "out"
+    quick_import(out, write(tmp_path / "index", index))
+    assert (len(stored(out, "url")), damage(out)) == (3, [])
+    assert select(out, "SELECT status, media_type, final_url FROM pages ORDER BY url LIMIT 1", "pages") == [
+        (200, "text/html", "http://a.example/")
+    ]
+    assert stored(out, "location")[2] == "http://a.example/"
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))), ids=str)
+def test_a_fetch_in_a_warc_its_log_and_its_index_counts_once(tmp_path, order):
+    out = tmp_path / "out"
+    for number in (*order, order[0]):
+        quick_import(out, write(tmp_path / str(number), (WARC, CRAWL_LOG, CDX)[number]))
+    rows = stored(out, "url", "origin")
+    assert sorted(origin for url, origin in rows if url == "http://a.example/") == ["response", "revisit"]
+    assert len(rows) == 6
+
+
+def test_extracted_text_counts_only_where_its_page_is_absent(tmp_path):
+    urls = ("http://a.example/", "http://b.example/")
+    wet = [record("conversion", url, article(1).encode()[70:], Content_Type="text/plain") for url in urls]
+    quick_import(tmp_path / "out", write(tmp_path / "a.warc", WARC), write(tmp_path / "a.wet", wet))
+    assert stored(tmp_path / "out", "origin", "language") == [("response", "en"), ("resource", "en")]

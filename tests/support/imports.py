@@ -1,0 +1,62 @@
+"""Imports that skip the report and the worker processes, for tests that make many of them."""
+
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from saba.analyse import AnalysisSettings
+from saba.collection.reader import Collection
+from saba.collection.writer import CollectionWriter
+from saba.ingest import coordinator, worker
+from saba.ingest.ledger import Ledger
+from saba.ingest.run import find_sources, run_import
+from saba.ingest.shards import Choices
+
+
+class InThisProcess:
+    """Takes turns between two workers, so that each has to skip the other's shards."""
+
+    slots = 2
+
+    def __init__(self):
+        self.workers = [worker.Worker(AnalysisSettings()) for _ in range(self.slots)]
+        self.workers[0]._analysers = self.workers[1]._analysers = _ANALYSERS
+        self.shards = 0
+
+    def submit(self, shard):
+        self.shards += 1
+        with mock.patch.object(worker, "cap_memory"), mock.patch.object(worker, "set_cpu_deadline"):
+            outcome = self.workers[self.shards % self.slots](shard)
+        return lambda: outcome
+
+
+_ANALYSERS = {}
+
+
+def quick_import(folder, *files, shard_bytes=2**24, originals=(), **choices):
+    """Gives the coordinator."""
+    sizes = dict.fromkeys(coordinator.MAX_SHARD, shard_bytes)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        mock.patch.dict(coordinator.MAX_SHARD, sizes),
+        CollectionWriter(folder) as writer,
+    ):
+        found = find_sources(list(map(str, files)), folder, Path(scratch))
+        older = find_sources([str(originals)], folder, Path(scratch)).sources if originals else []
+        running = coordinator.Coordinator(writer, InThisProcess(), Ledger(writer.database), id, id)
+        run_import(running, found, Choices(**choices), older)
+    return running
+
+
+def stored(folder, *columns, kind="visits"):
+    """The stored rows in their order: tuples, or the values of one column."""
+    parts = [pq.read_table(path) for path in Collection(folder).paths(kind)]
+    rows = pa.concat_tables(parts, promote_options="permissive").to_pylist() if parts else []
+    return [tuple(map(row.get, columns)) if len(columns) > 1 else row.get(columns[0]) for row in rows]
+
+
+def damage(folder):
+    return [detail for kind, detail in stored(folder, "kind", "detail", kind="notes") if kind == "damage"]
