@@ -7,6 +7,7 @@ from saba.census import history
 from saba.census.scope import Scope
 from saba.collection.reader import Collection
 from saba.derive.tables import Tables
+from support.cli import run_saba
 from support.collections import START, capture, make_collection
 from support.versions import CASINO, DAY, SITE, article, edition, visits
 
@@ -67,3 +68,20 @@ def test_expected_freshness_falls_at_the_pages_rate(tmp_path):
         {"days": 0, "fresh_percent": 100},
         {"days": 1, "fresh_percent": pytest.approx(100 * math.exp(-rate), abs=0.01)},
     ]
+
+
+@pytest.mark.parametrize(
+    ("options", "phrases"),
+    [
+        (["--format", "markdown"], ["half-life of a page is 2 days", "Decayed pages", "something unrelated"]),
+        (["--locale", "fa", "--format", "html"], ["نیمه‌عمر صفحه‌ها ۲ روز است", "منحنی بقا"]),
+        (["--format", "csv", "--by", "month"], ["survival", "found_dead"]),
+    ],
+)
+def test_the_report_tells_the_story(tmp_path, options, phrases):
+    make_collection(tmp_path, [
+        *visits("/edited", edition(1), edition(2), edition(3)), *visits("/taken", edition(6), CASINO, CASINO),
+        *visits("/gone", edition(5), edition(5), 404), *visits("/still", edition(4), 304, 304),
+    ])  # fmt: skip
+    report = run_saba("report", tmp_path, *options).stdout
+    assert [phrase for phrase in phrases if phrase not in report] == []

@@ -13,7 +13,7 @@ _DAYS_BETWEEN_CHANGES = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year
 _HORIZONS = (0, 1, 7, 30, 90, 180, 365)
 # How a period is written, by the longest history in days that it serves.
 _PERIODS = {45: "%Y-%m-%d", 1100: "%Y-%m", float("inf"): "%Y"}
-_CURVE_POINTS = 25
+_CURVE_POINTS = 41
 
 _OURS = "url IN (SELECT url FROM counted)"
 
@@ -85,10 +85,11 @@ def _deaths(scope: Scope) -> Census:
         FROM lives WHERE {_OURS}
     """).fetchnumpy()
     curve = survival(*(np.asarray(column, dtype=np.float64) for column in columns.values()))
-    shown = np.unique(np.linspace(0, len(curve.times) - 1, _CURVE_POINTS).round().astype(int))
-    points = {round(float(curve.times[at]), 2): percent(float(curve.alive[at]), 1) for at in shown} | {
-        0.0: 100.0
-    }
+    # The last step before each of some evenly spaced times.
+    marks = np.linspace(0, curve.times[-1], _CURVE_POINTS)
+    shown = np.searchsorted(curve.times, marks, side="right") - 1
+    points = {round(float(curve.times[at]), 2): percent(float(curve.alive[at]), 1) for at in shown}
+    points[0] = 100
     source = f"lives WHERE found_dead IS NOT NULL AND {_OURS}"
     causes = scope.tally({"deaths": Facet("verdict")}, source)["deaths"]
     dead = scope.records(

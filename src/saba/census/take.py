@@ -2,6 +2,7 @@
 
 from saba.census import (
     harvest,
+    history,
     languages,
     links,
     pages,
@@ -19,6 +20,7 @@ _SECTIONS = (
     languages.measure,
     rot.measure,
     soft_404s.measure,
+    history.measure,
     links.measure,
     sites.measure,
     technology.measure,

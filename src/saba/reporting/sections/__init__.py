@@ -1,12 +1,13 @@
 """The report's sections, in order. Each turns censuses into tables and sentences, and does no counting."""
 
 from saba.reporting.document import Section, Subject
-from saba.reporting.sections import findings, focus, graph, methods, pages, quality, rot, technology
+from saba.reporting.sections import findings, focus, graph, history, methods, pages, quality, rot, technology
 
 _SECTIONS = (
     findings.findings,
     pages.census,
     rot.link_rot,
+    history.history,
     technology.languages,
     focus.focus,
     technology.technologies,

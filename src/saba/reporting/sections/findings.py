@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from saba.reporting.document import Cell, Findings, Kind, Section, Subject, Text, Web
+from saba.reporting.sections import history
 from saba.reporting.tables import lookup
 
 _TILES: dict[str, tuple[str, Kind]] = {
@@ -23,7 +24,9 @@ def findings(subject: Subject) -> Section:
 def _findings(web: Web) -> Findings:
     tiles = {key: Cell(lookup(web.census, path), kind) for key, (path, kind) in _TILES.items()}
     known = {key: cell for key, cell in tiles.items() if cell.value is not None}
-    return Findings(web, known, [*_size(web), *_life(web), *_make(web), *_trouble(web)])
+    return Findings(
+        web, known, [*_size(web), *_life(web), *history.findings(web), *_make(web), *_trouble(web)]
+    )
 
 
 def _size(web: Web) -> Iterator[Text]:

@@ -1,0 +1,95 @@
+"""A web through time: page age, change rates, freshness, births and deaths."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from saba.reporting.document import Cell, Column, Line, Plot, Section, Subject, Table, Text, Web
+from saba.reporting.tables import curves, figures, listings, lookup, section, shares
+
+_EVENTS = ("born", "changed", "dead")
+_CHANGED_PAGES = (
+    Column("url", "url"), Column("compared", "count"), Column("changes", "count"),
+    Column("changes_per_day", "number"),
+)  # fmt: skip
+_DEAD_PAGES = (
+    Column("url", "url"), Column("verdict", "label", "verdicts"), Column("reason", "reason"),
+    Column("last_alive", "date"), Column("found_dead", "date"),
+)  # fmt: skip
+
+
+def history(subject: Subject) -> Section | None:
+    dated = any(web.census.get("page_age") for web in subject.webs)
+    ages = shares(subject.webs, "page_age") if dated else None
+    followed = [web for web in subject.collections if web.census.get("history")]
+    if not followed:
+        return section("history", ages, Text("history.seen_once") if dated else None)
+    return section("history", ages, *_change(followed), *_decay(followed))
+
+
+def findings(web: Web) -> Iterator[Text]:
+    found = web.census.get("history")
+    if found and found["compared"]:
+        yield Text("history.changed", found)
+    if found and found["dead"]:
+        yield Text("history.dead", found)
+        yield from _half_life(web)
+
+
+def _change(webs: Sequence[Web]) -> Iterator[Table | Text | list[Table] | list[Text] | None]:
+    yield figures(webs, "history", {
+        "history.revisited": "count", "history.compared": "count", "history.changed": "count",
+        "history.median_changes_per_day": "number", "history.fresh_percent": "percent", "history.dead": "count",
+    })  # fmt: skip
+    unread = sum(lookup(web.census, "history.not_compared_visits") for web in webs)
+    yield Text("history.not_compared", {"visits": unread}) if unread else None
+    yield [_periods(web) for web in webs if lookup(web.census, "history.periods")]
+    yield shares(webs, "change_rates")
+    yield curves(webs, "freshness", "history.freshness", Column("days", "count"), Column("fresh_percent", "percent"))
+    yield listings(webs, "changed_pages", "history.changed_pages", _CHANGED_PAGES, "history.changed", browse=True)
+
+
+def _decay(webs: Sequence[Web]) -> Iterator[Table | Text | list[Table] | None]:
+    dying = [web for web in webs if lookup(web.census, "history.dead")]
+    if not dying:
+        yield Text("history.none_dead")
+        return
+    curve = curves(webs, "survival", "history.survival", Column("days", "number"), Column("alive_percent", "percent"))
+    notes = [
+        Text("history.about", {"name": web.name, "sentence": sentence}) if len(webs) > 1 else sentence
+        for web in dying
+        for sentence in _half_life(web)
+    ]
+    yield curve and curve._replace(notes=notes)
+    yield shares(webs, "deaths", "verdicts")
+    yield listings(webs, "dead_pages", "history.dead_pages", _DEAD_PAGES, "history.dead", browse=True)
+
+
+def _half_life(web: Web) -> Iterator[Text]:
+    found = web.census["history"]
+    # Visits within one day say nothing of how long pages live.
+    if found["half_life_days"] is not None and found["followed_days"] >= 1:
+        values = {key: _duration(found[f"{key}_days"]) for key in ("half_life", "followed")}
+        yield Text("history.half_life_ahead" if found["half_life_extrapolated"] else "history.half_life", values)
+
+
+def _duration(days: float) -> Text:
+    if days >= 730:
+        return Text("history.years", {"count": round(days / 365.25)})
+    return Text("history.days", {"count": round(days) if days >= 1 else days})
+
+
+def _periods(web: Web) -> Table:
+    periods = web.census["history"]["periods"]
+    columns = [Column("period", "period"), *(Column(key, "count") for key in ("visited", *_EVENTS))]
+    lines = [
+        Line(Cell(key, "label", "events"), [(_start(period["period"]), period[key]) for period in periods])
+        for key in _EVENTS
+        if periods[0][key] is not None
+    ]
+    plot = Plot(Column("period", "date"), Column("pages", "count"), lines) if len(periods) > 2 else None
+    rows = [[period[column.key] for column in columns] for period in periods]
+    return Table("periods", columns, rows, plot, about=web)
+
+
+def _start(period: str) -> float:
+    return datetime.fromisoformat(f"{period}-01-01"[:10]).replace(tzinfo=UTC).timestamp()
