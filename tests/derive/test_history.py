@@ -112,6 +112,9 @@ def test_a_replacement_stays_condemned_until_the_page_returns(tmp_path):
     assert "replaced by something unrelated" in deaths["/taken"][1]
     assert "2025-06-15" in deaths["/taken"][1]
     assert by_path(tmp_path, "freshness", "changes")["/taken"] == 0
+    assert by_path(tmp_path, "pages", "verdict") == {
+        "/taken": "soft_404", "/restored": "ok", "/redesigned": "ok", "/rewritten": "ok",
+    }  # fmt: skip
 
 
 def test_pages_that_collapse_into_one_are_emptied(tmp_path):

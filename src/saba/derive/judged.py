@@ -31,8 +31,10 @@ _REDIRECTS = """
 
 
 def build(tables: Tables) -> str:
-    tables.need("latest", "ends", "originals", "look_alikes")
-    tables.connection.execute("CREATE OR REPLACE VIEW by_content AS FROM look_alikes")
+    tables.need("latest", "ends", "originals", "look_alikes", "decay")
+    tables.connection.execute(
+        "CREATE OR REPLACE VIEW by_content AS FROM look_alikes ANTI JOIN decay USING (id) UNION ALL FROM decay"
+    )
     redirects = overrides_query(tables, _judge_redirects(tables))
     return f"""
         WITH redirects AS ({redirects})

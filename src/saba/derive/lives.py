@@ -8,13 +8,13 @@ from saba.records import DEAD
 
 
 def build(tables: Tables) -> str:
-    tables.need("repeated", "latest", "ends", "judged", "decay")
+    tables.need("repeated", "latest", "ends", "judged")
     dead = ", ".join(map(literal, sorted(DEAD)))
     return f"""
         WITH seen AS MATERIALIZED (
-            SELECT id, url, site, time, location, coalesce(decay.verdict, judged.verdict, rows.verdict) AS verdict,
-                   coalesce(decay.reason, judged.reason, rows.reason) AS reason
-            FROM rows LEFT JOIN judged USING (id) LEFT JOIN decay USING (id)
+            SELECT id, url, site, time, location, coalesce(judged.verdict, rows.verdict) AS verdict,
+                   coalesce(judged.reason, rows.reason) AS reason
+            FROM rows LEFT JOIN judged USING (id)
             WHERE role = 'page' AND url IN (SELECT url FROM repeated)
         ), moves AS (
             -- Only a URL's last redirect is followed to its end. Earlier ones to the same place share its fate.

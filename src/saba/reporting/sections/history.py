@@ -44,8 +44,12 @@ def _change(webs: Sequence[Web]) -> Iterator[Table | Text | list[Table] | list[T
     yield Text("history.not_compared", {"visits": unread}) if unread else None
     yield [_periods(web) for web in webs if lookup(web.census, "history.periods")]
     yield shares(webs, "change_rates")
-    yield curves(webs, "freshness", "history.freshness", Column("days", "count"), Column("fresh_percent", "percent"))
-    yield listings(webs, "changed_pages", "history.changed_pages", _CHANGED_PAGES, "history.changed", browse=True)
+    yield curves(
+        webs, "freshness", "history.freshness", Column("days", "count"), Column("fresh_percent", "percent")
+    )
+    yield listings(
+        webs, "changed_pages", "history.changed_pages", _CHANGED_PAGES, "history.changed", browse=True
+    )
 
 
 def _decay(webs: Sequence[Web]) -> Iterator[Table | Text | list[Table] | None]:
@@ -53,7 +57,9 @@ def _decay(webs: Sequence[Web]) -> Iterator[Table | Text | list[Table] | None]:
     if not dying:
         yield Text("history.none_dead")
         return
-    curve = curves(webs, "survival", "history.survival", Column("days", "number"), Column("alive_percent", "percent"))
+    curve = curves(
+        webs, "survival", "history.survival", Column("days", "number"), Column("alive_percent", "percent")
+    )
     notes = [
         Text("history.about", {"name": web.name, "sentence": sentence}) if len(webs) > 1 else sentence
         for web in dying
@@ -69,7 +75,9 @@ def _half_life(web: Web) -> Iterator[Text]:
     # Visits within one day say nothing of how long pages live.
     if found["half_life_days"] is not None and found["followed_days"] >= 1:
         values = {key: _duration(found[f"{key}_days"]) for key in ("half_life", "followed")}
-        yield Text("history.half_life_ahead" if found["half_life_extrapolated"] else "history.half_life", values)
+        yield Text(
+            "history.half_life_ahead" if found["half_life_extrapolated"] else "history.half_life", values
+        )
 
 
 def _duration(days: float) -> Text:
