@@ -33,14 +33,19 @@ LAYERS = ("hidden", "hidden_bias", "output", "output_bias")
 _TROUBLES = len(OUTCOMES) - 1
 # Below these log-odds a sentence is no evidence, and a verdict needs evidence that it can quote.
 _HINT = -2.5
+_HINT_AT_A_GLANCE = -1.0
 _NO_SIGN = Judgement(Verdict.OK, "nothing in the page says that it is missing", 0.001)
 
 
 def has_sign(page: Page, reading: Reading, said: Said) -> bool:
     """Whether anything on the page is worth weighing."""
-    if said.by_zone[:, :_TROUBLES].max() > _HINT:
+    if said.by_zone[:, :_TROUBLES].max() > (_HINT if len(page.text) <= SHORT_PAGE else _HINT_AT_A_GLANCE):
         return True
     return find_404(" ".join(reading.sentences)) or named_404(page)
+
+
+def network_inputs(page: Page, reading: Reading, said: Said, wording: Wording) -> NDArray[np.float32]:
+    return describe(reading, said, plain_facts(page, reading), wording)
 
 
 def forward(layers: list[NDArray[Any]], inputs: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -67,14 +72,20 @@ class DefaultModel:
         self._weigh(page, reading, listen(reading, self.wording))
 
     def judge(self, page: Page) -> Judgement:
-        reading = read_page(page)
+        long = len(page.text) > SHORT_PAGE
+        reading = read_page(page, glance=long)
         if len(page.text) <= self._signatures.max_text and (
             known := self._signatures.recognise(page, reading.runs.spelling())
         ):
             return known
         said = listen(reading, self.wording)
-        judgement = self._weigh(page, reading, said) if has_sign(page, reading, said) else _NO_SIGN
-        if judgement.verdict is Verdict.OK and len(page.text) <= SHORT_PAGE:
+        judgement = _NO_SIGN
+        if has_sign(page, reading, said):
+            if long:
+                reading = read_page(page)
+                said = listen(reading, self.wording)
+            judgement = self._weigh(page, reading, said)
+        if judgement.verdict is Verdict.OK and not long:
             score = judgement.soft404_score
             if reason := script_shell(page, reading, said):
                 return Judgement(Verdict.SCRIPT_SHELL, reason, score)
@@ -83,7 +94,7 @@ class DefaultModel:
         return judgement
 
     def _weigh(self, page: Page, reading: Reading, said: Said) -> Judgement:
-        inputs = describe(reading, said, plain_facts(page, reading), self.wording)
+        inputs = network_inputs(page, reading, said, self.wording)
         alive, *troubles = forward(self._layers, inputs).tolist()
         score = round(min(max(troubles[Topic.ABSENT], 0.001), 0.999), 3)
         if 1 - alive < self._threshold:

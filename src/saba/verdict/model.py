@@ -32,4 +32,8 @@ def load_model(path: Path | str | None = None) -> PageModel:
 def build_model(stored: StoredModel, name: str) -> PageModel:
     if stored.method == "default":
         return DefaultModel(stored, name)
-    raise SabaError(f"This Saba does not know models of the method «{stored.method}»; upgrade it.")
+    from saba.verdict.paper_models import PAPER_MODELS
+
+    if stored.method not in PAPER_MODELS:
+        raise SabaError(f"This Saba does not know models of the method «{stored.method}»; upgrade it.")
+    return PAPER_MODELS[stored.method](stored, name)

@@ -15,8 +15,9 @@ TITLE, HEADING, TEXT, MENU = range(len(ZONES))
 
 _MAX_HEADINGS = 4
 _MAX_MENU = 200
+_PROSE_LETTERS = 40
 _MAX_SENTENCE = 300
-_TITLE_PARTS = re.compile(r" [-|–—·•»«‹›/~:]+ |[|｜]|[:.!] ")
+_TITLE_PARTS = re.compile(r" [-|–—·•»«‹›/~:]+ |[|｜]|[.!] ")
 _SENTENCE_END = re.compile(r"[.!?؟।。！](?:\s+|(?<=[。！]))")
 _CODE_404 = re.compile(r"[4۴٤４४৪][0۰٠０०০][4۴٤４४৪](?<![\d#$/+=]...)(?<!\d[-.,:]...)(?![-.,:]?\d)")
 _OTHER_CODE = re.compile(r"(?<![\d.])(?:40[0-35-9]|429|50[0-4]|52\d)(?![.,]?\d)")
@@ -39,20 +40,24 @@ class Reading(NamedTuple):
         return sum(start <= sentence for start in self.zone_starts) - 1
 
 
-def split_sentences(pieces: str) -> list[str]:
-    parts = dict.fromkeys(_SENTENCE_END.sub(PIECE_BREAK, pieces).split(PIECE_BREAK))
-    return [part[:_MAX_SENTENCE] for part in parts if part]
+def split_sentences(pieces: str, *, repeats: bool = False) -> list[str]:
+    parts = _SENTENCE_END.sub(PIECE_BREAK, pieces).split(PIECE_BREAK)
+    return (
+        [*filter(None, parts)] if repeats else [part[:_MAX_SENTENCE] for part in dict.fromkeys(parts) if part]
+    )
 
 
-def read_page(page: Page) -> Reading:
-    """A long page is read by its title and first headings alone. Links say nothing of the page they are on,
-    so they stand with the menus, which are read only where there is little else."""
-    short = len(page.text) <= SHORT_PAGE
+def read_page(page: Page, *, glance: bool = False) -> Reading:
+    """A glance takes the title and first headings alone.
+
+    Links say little of the page they are on, so they stand with the menus, which are read only where there
+    is little else.
+    """
     menu = f"{page.link_pieces[:_MAX_MENU]}{PIECE_BREAK}{page.frame_pieces[:_MAX_MENU]}"
     zones = (
         _TITLE_PARTS.split(page.title, 5),
         page.headings[:_MAX_HEADINGS],
-        split_sentences(page.pieces) if short else [],
+        [] if glance else split_sentences(page.pieces),
         split_sentences(menu) if len(page.text) < 2 * _MAX_MENU else [],
     )
     sentences: list[str] = []
@@ -86,6 +91,8 @@ def plain_facts(page: Page, reading: Reading) -> list[float]:
     return [
         *facts,
         named_404(page),
+        page.title.strip() == "404" or page.text == "404",
+        bool(page.headings) and len(page.headings[0]) < 25 and find_404(page.headings[0]),
         bool(_OTHER_CODE.search(top)),
         "." in top and bool(_DOMAIN.search(top)),
         "noindex" in page.meta.get("robots", "").lower(),
@@ -128,9 +135,12 @@ def describe(reading: Reading, said: Said, facts: list[float], wording: Wording)
     chances = 0.5 + 0.5 * np.tanh(said.by_sentence[text] * 0.5)
     # How much of the text is about each topic, in sentences and in letters, and how much is about none.
     letters = lengths @ chances
-    other = lengths @ ((1 - chances.max(axis=1)) * (lengths > 30))
+    other = lengths @ ((1 - chances.max(axis=1)) * (lengths > _PROSE_LETTERS))
     parts = ((odds.ravel() - _FLOOR) / 6, np.log1p(chances.sum(axis=0)), np.sqrt(letters / (total + 1)))
-    return np.concatenate((*parts, [log1p(other) / 4, *facts]), dtype=np.float32)
+    # An article's title says more than the trouble that it is about.
+    top = reading.runs.lengths[said.by_sentence[: text.start, : Topic.NEEDS_SCRIPT].max(axis=1).argmax()]
+    sizes = [log1p(other) / 4, other / (total[0] + 50), min(other, 2000) / 1000, min(top, 60) / 20]
+    return np.concatenate((*parts, sizes, facts), dtype=np.float32)
 
 
 def strongest(said: Said, topic: Topic) -> tuple[int, float]:

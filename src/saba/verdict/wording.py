@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from saba.web.words import tokenise
 
 HASH_BITS = 20
-RUN_LENGTHS = (2, 3, 4, 6)
+RUN_LENGTHS = (2, 3, 4, 5)
+SILENT = 0  # A hash that never has a weight.
 
 # A letter that no spelling in use needs parts the sentences, so that a page is tokenised in one call.
 _PAD = "\u01bb"
@@ -83,6 +84,8 @@ def letter_runs(sentences: list[str]) -> Runs:
         if length in RUN_LENGTHS:
             hashes[:count, RUN_LENGTHS.index(length)] = run
     hashes >>= _SHIFT
+    # Dates and telephone numbers say nothing; status codes are looked for apart.
+    hashes[:count][words.letters[:count] - np.uint32(ord("0")) < 10] = SILENT
     return Runs(hashes, bounds, words.letters)
 
 

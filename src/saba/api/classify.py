@@ -1,0 +1,151 @@
+"""`saba.classify`, and the same for files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from saba.formats.json_lines import (
+    decode_line,
+    expand_folders,
+    is_json_lines_name,
+    open_unpacked,
+    split_lines,
+)
+from saba.parallel import Lost, Supervised
+from saba.records import SabaError, Verdict
+
+MAX_PAGE_LENGTH = 2**24  # What lies beyond is not read.
+
+_HTML_NAME = re.compile(r"\.(?:[sx]?html?|php|aspx?)(?:\.gz)?$", re.IGNORECASE)
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\[]*\{\s*"')
+_NOT_A_PAGE = (b"%PDF", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"PAR1", b"WARC/")
+
+
+class Classification(msgspec.Struct, frozen=True):
+    """The verdict on a page that came with status 200, from the page alone."""
+
+    verdict: Verdict
+    soft404_score: float  # From 0 to 1.
+    language: str | None  # ISO 639-1 where a code exists; None where there is too little text.
+    reason: str
+
+    def as_dict(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)
+
+
+def classify(html: str | bytes, *, model: str | Path | None = None) -> Classification:
+    """Judge one page, with no network. Bytes are decoded as a browser would.
+
+    This runs in the caller's process, so nothing limits the time that a hostile page takes to parse.
+    """
+    if not isinstance(html, str | bytes):
+        raise SabaError(f"A page must be text or bytes, not {type(html).__name__}; pass its markup.")
+    path = None if model is None else Path(model).absolute()
+    return _loaded(path, path and path.exists() and path.stat().st_mtime_ns).classify(html)
+
+
+def classify_files(paths: Sequence[str | Path], model: str | Path | None = None) -> Iterator[dict[str, Any]]:
+    """A row for each page, in order. A supervised worker does the parsing."""
+    files = list(expand_folders(map(Path, paths), _holds_pages))
+    if not files:
+        raise SabaError(f"{paths[0]} holds no HTML or JSON Lines files; name the files themselves.")
+    settings = _Settings(None if model is None else str(model))
+    with Supervised(_Classifier, settings, _Source, _Reply) as worker:
+        for source, reply in worker.map(_sources(files)):
+            if isinstance(reply, Lost):
+                row = decode_line(source.data, Path(source.file), source.line) if source.line else {}
+                reply = _Reply(
+                    Classification(Verdict.ERROR, 0.0, None, f"the page {reply.cause}"), _names(row)
+                )
+            if reply.result is None:
+                raise SabaError(reply.fault)
+            place = {"file": source.file} | ({"line": source.line} if source.line else {})
+            yield reply.result.as_dict() | reply.names | place
+
+
+class _Settings(msgspec.Struct):
+    model: str | None
+
+
+class _Source(msgspec.Struct, array_like=True, gc=False):
+    data: bytes  # A page, or a line of JSON that holds one.
+    file: str
+    line: int = 0
+    fault: str = ""  # Travels in turn, so that the pages before it are still answered.
+
+
+class _Reply(msgspec.Struct, array_like=True, gc=False):
+    result: Classification | None = None
+    names: dict[str, Any] = {}
+    fault: str = ""
+
+
+class _Classifier:
+    def __init__(self, settings: _Settings) -> None:
+        # Imported here, since a worker's parent has no use for them.
+        from saba.verdict.model import load_model
+        from saba.web import charsets, html, language
+
+        self._model = load_model(settings.model)
+        self._decode, self._parse = charsets.decode_text, html.parse_page
+        self._detect_language = language.detect_language
+
+    def classify(self, html: str | bytes) -> Classification:
+        html = html[:MAX_PAGE_LENGTH]
+        page = self._parse(html if isinstance(html, str) else self._decode(html).text, links=False)
+        judgement = self._model.judge(page)
+        language = self._detect_language(page.text or page.title)
+        code = language.code if language else None
+        return Classification(judgement.verdict, judgement.soft404_score or 0.0, code, judgement.reason)
+
+    def __call__(self, source: _Source) -> _Reply:
+        if source.fault:
+            return _Reply(fault=source.fault)
+        if not source.line:
+            return _Reply(self.classify(source.data))
+        try:
+            row = decode_line(source.data, Path(source.file), source.line)
+        except SabaError as error:
+            return _Reply(fault=str(error))
+        if not isinstance(row.get("html"), str):
+            where = f"{source.file}, line {source.line}"
+            return _Reply(fault=f"{where} has no text in an `html` field; put the page's markup there.")
+        return _Reply(self.classify(row["html"]), _names(row))
+
+
+@lru_cache(maxsize=4)
+def _loaded(model: Path | None, _changed: object) -> _Classifier:
+    return _Classifier(_Settings(None if model is None else str(model)))
+
+
+def _names(row: dict[str, Any]) -> dict[str, Any]:
+    return {key: row[key] for key in ("id", "url") if isinstance(row.get(key), str | int)}
+
+
+def _holds_pages(path: Path) -> bool:
+    return bool(_HTML_NAME.search(path.name)) or is_json_lines_name(path)
+
+
+def _sources(files: list[Path]) -> Iterator[_Source]:
+    for path in files:
+        name = str(path).encode(errors="replace").decode()
+        try:
+            with open_unpacked(path) as file:
+                start = file.peek(200)[:200]
+                is_json = _JSON_START.match(start.replace(b"\0", b"")) and not _HTML_NAME.search(name)
+                if is_json or is_json_lines_name(path):
+                    yield from (_Source(line, name, number) for number, line in split_lines(file, path))
+                elif start.startswith(_NOT_A_PAGE):
+                    raise SabaError(
+                        f"{name} is neither HTML nor JSON Lines; for an archive, use `saba import`."
+                    )
+                else:
+                    yield _Source(file.read(MAX_PAGE_LENGTH), name)
+        except SabaError as error:
+            yield _Source(b"", name, fault=str(error))
+        except OSError as error:
+            yield _Source(b"", name, fault=f"{name} cannot be read ({error.strerror or error}); check it.")

@@ -1,0 +1,71 @@
+"""The six features of Chirkov's weak classifier: three groups of tags, two dictionaries of phrases each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saba.verdict.reading import split_sentences
+from saba.web.html import PIECE_BREAK, parse_tree
+from saba.web.words import tokenise
+
+GROUPS = ("title", "text", "headings")
+DICTIONARIES = tuple(f"{group}_{kind}" for group in GROUPS for kind in ("soft_404", "good"))
+
+_STOP = "\u01bb"  # Parts the sentences while a group is tokenised as one text.
+_INLINE = ["a", "b", "i", "u", "em", "strong", "span", "font", "code", "small"]
+
+
+def spaced_words(text: str) -> str:
+    """The folded words with a space on either side of each, so that `in` finds whole phrases."""
+    return f" {' '.join(tokenise(text).as_list())} "
+
+
+def tag_groups(html: str) -> tuple[str, str, str]:
+    """The text of the title; of body-text tags; and of h1 to h6 with what is bare in the body."""
+    tree = parse_tree(html)
+    tree.strip_tags(["script", "style", "template", "svg", "noscript"], recursive=True)
+    title = node.text() if (node := tree.css_first("title")) else ""
+    if (body := tree.body) is None:
+        return title, "", ""
+    headings = [body.text(deep=False, separator=PIECE_BREAK)]
+    for node in reversed(body.css("h1,h2,h3,h4,h5,h6")):
+        headings.append(node.text(separator=" "))
+        node.decompose(recursive=False)
+    # Emphasis within a sentence does not end it.
+    texts = []
+    for child in body.iter():
+        child.unwrap_tags(_INLINE)
+        child.merge_text_nodes()
+        texts.append(child.text(separator=PIECE_BREAK, skip_empty=True))
+    return title, PIECE_BREAK.join(texts), PIECE_BREAK.join(headings)
+
+
+class PhraseCounter:
+    def __init__(self, dictionaries: Sequence[Sequence[str]]) -> None:
+        """One list of phrases for each of DICTIONARIES."""
+        self.phrases = [phrase for dictionary in dictionaries for phrase in dictionary]
+        self.dictionary_of = np.repeat(np.arange(len(DICTIONARIES)), [len(each) for each in dictionaries])
+        self._needles = [spaced_words(phrase) for phrase in self.phrases]
+
+    def count(self, html: str) -> NDArray[np.int64]:
+        """For each phrase, how many sentences of its group hold it."""
+        groups = [
+            spaced_words(f" {_STOP} ".join(split_sentences(text, repeats=True))) for text in tag_groups(html)
+        ]
+        counts = np.zeros(len(self.phrases), dtype=np.int64)
+        for index, (needle, dictionary) in enumerate(zip(self._needles, self.dictionary_of, strict=True)):
+            if needle in (text := groups[dictionary // 2]):
+                counts[index] = sum(needle in sentence for sentence in text.split(_STOP))
+        return counts
+
+    def features(self, counts: NDArray[np.int64], surprisals: NDArray[np.float64]) -> NDArray[np.float64]:
+        """`a_i = -Σ log P(f)` for each dictionary."""
+        sums = np.bincount(self.dictionary_of, counts * surprisals, len(DICTIONARIES))
+        return sums.astype(np.float64)
+
+
+def surprisals(training_counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """`-log P(f)`. A phrase that training never met counts as met once, since its logarithm must be finite."""
+    shares: NDArray[np.float64] = np.maximum(training_counts, 1) / max(training_counts.sum(), 2)
+    return -np.log(shares)
