@@ -24,8 +24,8 @@ _MARKUP = re.compile(
 )
 _NOISE = re.compile(r"[\[\]{}=*_&]+|'{2,}|//")
 _MAX_LENGTH = 160
-_ORDINARY_PER_LANGUAGE = 500
-_PER_TOPIC_AND_LANGUAGE = 120
+_ORDINARY_PER_LANGUAGE = 900
+_PER_TOPIC_AND_LANGUAGE = 250
 _MIN_ORDINARY = 150  # With fewer, a language itself would come to look like an error.
 
 Catalogue = dict[str, dict[str, str]]  # Language to English text to translation.

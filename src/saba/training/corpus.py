@@ -53,9 +53,9 @@ def read_corpus(paths: Sequence[str | Path]) -> list[Example]:
     return examples
 
 
-def require_two_classes(examples: Iterable[Example], positive: Verdict | None = None) -> None:
+def require_two_classes(examples: Iterable[Example]) -> None:
     counts = Counter(example.verdict for example in examples)
-    dead = counts[positive] if positive else counts.total() - counts[Verdict.OK]
+    dead = counts.total() - counts[Verdict.OK]
     if not counts[Verdict.OK] or not dead:
         lacking = "not_found" if counts[Verdict.OK] else "ok"
         raise SabaError(

@@ -1,7 +1,7 @@
 """The shipped model's recipe: learn what sentences say, then learn to weigh what a page's sentences say."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,32 +9,32 @@ from numpy.typing import NDArray
 
 from saba.records import Verdict
 from saba.training.catalogues import Sentence
+from saba.training.contrast import Contrast, groups_using
 from saba.training.corpus import Example
 from saba.training.generated import PageMaker
 from saba.training.network_fit import fit_network
-from saba.training.phrases import SOURCE, read_phrases, vary
+from saba.training.phrases import SOURCE, common_words, read_phrases, vary
 from saba.training.wording_fit import SentenceTable, from_wording, to_wording
-from saba.verdict.default_model import LAYERS, OUTCOMES, DefaultModel, has_sign
+from saba.verdict.default_model import LAYERS, OUTCOMES, DefaultModel, has_sign, network_inputs
 from saba.verdict.model_file import StoredModel
 from saba.verdict.reading import (
     MENU,
     TEXT,
     Reading,
-    describe,
     listen,
-    plain_facts,
     read_page,
     split_sentences,
 )
-from saba.verdict.wording import HASH_BITS, Topic, Wording, letter_runs
-from saba.web.html import PIECE_BREAK, Page
+from saba.verdict.wording import Topic, Wording, letter_runs
+from saba.web.html import Page
 
 THRESHOLD = 0.5
 MIN_GROUPS = 3  # A run of letters from crawled pages is kept only if so many groups of sites use it.
 
 _INNER_FOLDS = 3
 _GENERATED = 1500
-_SENTENCES_OF_A_LIVING_PAGE = 14
+_ADAPTING = 8  # A few new messages must hold their own against all the shipped phrases.
+_SENTENCES_OF_A_LIVING_PAGE = 20
 _TROUBLES = len(OUTCOMES) - 1
 
 
@@ -49,6 +49,7 @@ class DefaultRecipe:
     ) -> None:
         self._examples, self._base = examples, base
         self._sentences = [*vary(read_phrases(), translations), *translations]
+        self._sentences += common_words(self._sentences)
         self._readings = [read_page(example.page) for example in examples]
         texts = [sentence.text for sentence in self._sentences]
         self._rows: list[range] = []
@@ -99,32 +100,47 @@ class DefaultRecipe:
         importance: NDArray[np.float32],
     ) -> None:
         """A label is about a whole page, so a first model picks the sentences that earned it."""
+        picked = self._pick_messages(chosen, odds)
         seen: set[tuple[str, str]] = set()
         for index in chosen:
-            example, rows = self._examples[index], self._rows[index]
+            example = self._examples[index]
             topic = OUTCOMES.index(example.verdict) - 1
-            best = odds[rows.start : rows.stop, topic].max(initial=-np.inf)
-            for row in rows:
+            for row in picked.get(index, self._rows[index]):
                 if (example.group, self._texts[row]) in seen:
                     continue
                 seen.add((example.group, self._texts[row]))
                 if example.verdict is Verdict.OK:
                     importance[row, :_TROUBLES] = 1
                     importance[row, _TROUBLES:] = odds[row, _TROUBLES:] < -1
-                elif odds[row, topic] > -0.5 or odds[row, topic] == best > -3:
+                else:
                     targets[row, topic] = 1
                     importance[row, :_TROUBLES] = odds[row, :_TROUBLES] < 0
-                    importance[row, topic] = 2
+                    importance[row, topic] = _ADAPTING if self._base else 2
+
+    def _pick_messages(self, chosen: Sequence[int], odds: NDArray[np.float32]) -> dict[int, list[int]]:
+        picked, unread = {}, {}
+        for index in chosen:
+            if (topic := OUTCOMES.index(self._examples[index].verdict) - 1) >= 0:
+                scores = {row: odds[row, topic] for row in self._rows[index]}
+                best = max(scores.values(), default=-np.inf)
+                picked[index] = [row for row, score in scores.items() if score > -0.5 or score == best > -3]
+                if best < -1:
+                    unread[index] = [self._texts[row] for row in scores]
+        contrast = Contrast(
+            self._by_group(unread), self._by_group(each for each in chosen if each not in picked)
+        )
+        for index, sentences in unread.items():
+            places = contrast.messages(sentences or [""], self._examples[index].group)
+            picked[index] = [self._rows[index][place] for place in places] or picked[index]
+        return picked
+
+    def _by_group(self, indices: Iterable[int]) -> list[tuple[str, NDArray[np.uint32]]]:
+        return [(self._examples[index].group, self._readings[index].runs.hashes) for index in indices]
 
     def _widely_used(self, chosen: Sequence[int]) -> NDArray[np.bool_]:
-        by_group = defaultdict(list)
-        for index in chosen:
-            by_group[self._examples[index].group].append(self._readings[index].runs.hashes.ravel())
-        counts = np.zeros(2**HASH_BITS, dtype=np.int32)
-        for hashes in by_group.values():
-            counts[np.concatenate(hashes)] += 1  # Once for a hash, however often it is listed.
         # A model of a few sites is for those sites, and must be free to learn their wording.
-        return counts >= (1 if self._base or len(by_group) < 10 * MIN_GROUPS else MIN_GROUPS)
+        few = self._base or len({self._examples[index].group for index in chosen}) < 10 * MIN_GROUPS
+        return groups_using(self._by_group(chosen)) >= (1 if few else MIN_GROUPS)
 
     def _real_cases(self, unseen: list[int], wording: Wording) -> list[Any]:
         alike: dict[tuple[str, Verdict], int] = defaultdict(int)
@@ -173,17 +189,13 @@ class DefaultRecipe:
 
 def _inputs(page: Page, reading: Reading, wording: Wording) -> NDArray[np.float32] | None:
     said = listen(reading, wording)
-    return (
-        describe(reading, said, plain_facts(page, reading), wording)
-        if has_sign(page, reading, said)
-        else None
-    )
+    return network_inputs(page, reading, said, wording) if has_sign(page, reading, said) else None
 
 
 def _sentences_to_learn(example: Example, reading: Reading) -> list[str]:
     top = reading.sentences[: reading.zone_starts[TEXT]]
     text = reading.sentences[reading.zone_starts[TEXT] : reading.zone_starts[MENU]]
     if example.verdict is Verdict.OK:
-        text = split_sentences(example.page.pieces + PIECE_BREAK + example.page.link_pieces)
+        text = text + split_sentences(example.page.link_pieces)
         text = text[:: len(text) // _SENTENCES_OF_A_LIVING_PAGE + 1]
     return [each[:150] for each in dict.fromkeys(top + text[:60]) if each]

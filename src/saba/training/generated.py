@@ -18,6 +18,13 @@ from saba.verdict.wording import Topic
 from saba.web.html import PIECE_BREAK, SHORT_PAGE, Page, parse_page
 
 _NOUNS = (
+    "Tag:",
+    "Invoice",
+    "Flight",
+    "Report",
+    "Entry",
+    "Book",
+    "Photo",
     "Page",
     "Item",
     "Product",
@@ -33,8 +40,8 @@ _NOUNS = (
 )
 _NUMBERS = (404, 404, 404, 403, 500, 503, 410, 1, 3, 12, 2024)
 _DOMAINS = ("example.com", "shop.example.ir", "www.primer.ru", "my-site.org")
-_CODES = {Topic.ABSENT: ("404",), Topic.ERROR: ("500", "502", "503")}
-_SHARES = {Topic.ABSENT: 3, Topic.PARKED: 2, Topic.PLACEHOLDER: 2, Topic.BLOCKED: 2, Topic.ERROR: 1}
+_CODES = {Topic.BLOCKED: ("", "", "403"), Topic.ABSENT: ("404",), Topic.ERROR: ("500", "502", "503")}
+_SHARES = {Topic.ABSENT: 3, Topic.PARKED: 2, Topic.PLACEHOLDER: 2, Topic.BLOCKED: 3, Topic.ERROR: 1}
 
 
 class PageMaker:
@@ -42,6 +49,7 @@ class PageMaker:
         """`frames` are living pages."""
         self._random = Random(seed)
         self._frames = [page for page in frames if len(page.text) > 300]
+        self._articles = [page for page in self._frames if page.pieces.count(". ") > 8]
         self._texts: dict[tuple[str, Topic | None], list[str]] = defaultdict(list)
         self._messages: dict[Topic | None, list[Sentence]] = defaultdict(list)
         for sentence in sentences:
@@ -64,13 +72,18 @@ class PageMaker:
         pick, chance = self._random.choice, self._random.random
         language, text = message.language, message.text
         code = pick(_CODES.get(topic, ("",)))
-        if code and chance() < 0.04:
-            return _page(pick((code, "", "Site")), code, self._some(language, Topic.ADVICE, 1))
+        if topic is Topic.ABSENT and chance() < 0.08:
+            heading = pick((code, ""))
+            lines = self._some(language, Topic.ADVICE, 1) + ([] if heading else [code])
+            return _page(pick((code, code, "", "Site")), heading, lines)
         name = pick(_DOMAINS) if chance() < 0.5 else self._some(language, None, 1, 1)[0][:25]
         title = pick((text, text, f"{text} | {name}", f"{code} {text}", name, name, code, ""))
         heading = pick((text, text, code, name, ""))
+        if topic is not Topic.ERROR and chance() < 0.15:
+            # "Error" above a message says nothing of which trouble it is.
+            title = heading = min(self._some(language, Topic.ERROR, 8, 8), key=len)
         lines = self._some(language, topic, 1) + self._some(language, None, pick((0, 0, 1, 3, 6)))
-        if heading != text:
+        if heading != text and not (title == text and chance() < 0.3):
             lines.append(text)
         if topic in _CODES:
             lines += self._some(language, Topic.ADVICE, 2)
@@ -100,13 +113,17 @@ class PageMaker:
             words.insert(self._random.randint(0, len(words)), "404")
             title = self._some(language, None, 1, 1)[0][:30]
             return _page(title, pick((title, "")), [" ".join(words), *self._some(language, None, 2)])
-        if kind < 0.42 and self._frames:
+        if kind < 0.42 and self._articles:
             # An article about errors or about selling domains.
-            frame = pick(self._frames)
+            frame = pick(self._articles)
             if len(frame.text) > SHORT_PAGE * 1.2:
-                subject = f"{pick(self._some(language, None, 1, 1))[:30]} {message.text}"
+                parts = [max(self._some(language, None, 4, 4), key=len)[:30], message.text]
+                if message.topic is Topic.ABSENT:
+                    parts[1] = pick((f"404 {message.text}", "404", f"{pick(_NOUNS)} 404", "Error 404"))
+                subject = " ".join(parts[:: pick((1, -1))])
                 headings = [subject, *frame.headings[1:]]
-                return msgspec.structs.replace(frame, title=subject, headings=headings)
+                pieces = PIECE_BREAK.join((subject, message.text, frame.pieces))
+                return msgspec.structs.replace(frame, title=subject, headings=headings, pieces=pieces)
             if len(frame.text) > 800:
                 pieces = frame.pieces + PIECE_BREAK + message.text
                 return msgspec.structs.replace(frame, pieces=pieces)

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from saba.verdict.default_model import OUTCOMES
 
 _HIDDEN = 96
-_STEPS = 4000
+_STEPS = 6000
 _BATCH = 128
 _RATE = 0.004
-_DECAY = 0.05
+_DECAY = 0.2
 _DROPOUT = 0.3
 _NOISE = 0.08
 

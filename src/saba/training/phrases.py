@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
@@ -36,6 +36,10 @@ def vary(phrases: list[Sentence], translations: Sequence[Sentence]) -> list[Sent
     for sentence in (*phrases, *translations):
         if (sentence.topic is None and sentence.source == SOURCE) or sentence.topic is Topic.ADVICE:
             ordinary[sentence.language] += sentence.text.split()[:1]
+    fillers: dict[str, list[str]] = defaultdict(list)
+    for sentence in translations:
+        if sentence.topic is None:
+            fillers[sentence.language].append(sentence.text)
     copies = []
     for phrase in phrases:
         name = "".join(random.choices("aaeeiioubcdfgklmnprstvz", k=random.randint(4, 10)))
@@ -44,7 +48,25 @@ def vary(phrases: list[Sentence], translations: Sequence[Sentence]) -> list[Sent
             words = phrase.text.split()
             words.insert(random.randint(0, min(len(words), 2)), extra)
             copies.append(phrase._replace(text=" ".join(words)))
+        if phrase.topic is not None and (tail := random.choice(fillers[phrase.language] or [""])):
+            copies.append(phrase._replace(text=f"{phrase.text} {' '.join(tail.split()[:3])[:20]}"))
     return phrases + copies
+
+
+def common_words(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Words such as "page" and "not", as ordinary sentences: messages are full of them, yet they say nothing."""
+    ordinary: Counter[tuple[str, str]] = Counter()
+    in_messages: Counter[tuple[str, str]] = Counter()
+    for sentence in sentences:
+        if sentence.topic is None or sentence.topic < Topic.NEEDS_SCRIPT:
+            counts = ordinary if sentence.topic is None else in_messages
+            counts.update((sentence.language, word) for word in sentence.text.lower().split())
+    return [
+        Sentence(word, None, language, "words", zlib.crc32(word.encode()))
+        for (language, word), count in in_messages.items()
+        if count >= 3 and ordinary[language, word] >= 3
+        for _ in range(1 + min(count // 10, 3))
+    ]
 
 
 def _expand(pattern: str) -> Iterator[str]:

@@ -1,0 +1,36 @@
+"""`saba label`."""
+
+import os
+import shlex
+import sys
+from typing import Any
+
+import click
+
+
+@click.command("label", context_settings={"show_default": True})
+@click.argument("folder", metavar="DIR")
+@click.option(
+    "--shortlist", type=click.Choice(["model", "weak"]), default="model", help="What ranks the pages."
+)
+@click.option("--model", metavar="PATH", help="Shortlist with this model, in place of the shipped one.")
+@click.option("--by", metavar="NAME", help="Who gives the labels.  [default: your user name]")
+@click.option("--max-pages", default=20_000, help="Work on a random sample of a larger collection.")
+@click.option("--port", default=0, help="On 127.0.0.1; 0 takes a free one.")
+@click.option("--browser/--no-browser", default=True, help="Open the page, where there is a screen.")
+def command(folder: str, browser: bool, **options: Any) -> None:
+    """Label a collection's dead pages in your browser. Labels go to DIR/labels.jsonl."""
+    from saba.api.label import label
+
+    def say(line: str) -> None:
+        click.echo(line, err=True)
+
+    # Without a screen, Python would start a text browser in this terminal.
+    screen = sys.platform == "darwin" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
+    result = label(folder, browser=browser and screen, progress=say, **options)
+    counts = ", ".join(f"{count:,} {name}" for name, count in result["counts"].items() if count)
+    say(f"\nLabelled pages in {result['file']}: {counts or 'none'}.")
+    if estimate := result["estimate"]:
+        bounds = f"95%: {estimate['low']:.1%} to {estimate['high']:.1%}; {estimate['checked']} re-checked"
+        say(f"Soft 404s left among the good: {estimate['share']:.1%} ({bounds}).")
+    say(f"To train on them: saba train {shlex.quote(folder)} --adapt -o my.saba")

@@ -1,0 +1,1 @@
+"""The loop of `saba label`, and its web page."""
