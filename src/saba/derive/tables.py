@@ -2,7 +2,7 @@
 
 `need(name)` makes a table ready. Each is built by the `build` function in the module of its name, which
 returns a query. The result is kept as Parquet: in the collection by its coordinator, else in a temporary
-folder, so that reading changes nothing.
+folder, so that reading changes nothing. A module with `STORED = False` gives a view instead.
 """
 
 import shutil
@@ -95,7 +95,7 @@ class Tables:
         )
         self.schema = f"collection_{id(self)}"
         self._kept = collection.folder / layout.DERIVED / f"{DERIVATION}-{collection.visit_count}"
-        self._keep = keep
+        self.keep = keep
         self._ready = {"rows", "notes"}
         self._lent: list[str] = []
         self._whole: Tables | None = None
@@ -140,6 +140,8 @@ class Tables:
             if name in _VIEWS:
                 reads, query = _VIEWS[name]
                 self.need(*reads)
+            elif not getattr(module := import_module(f"saba.derive.{name}"), "STORED", True):
+                query = module.build(self)
             else:
                 query = f"FROM {_read_parquet([self._stored(name)])}"
             self.connection.execute(f"CREATE VIEW {name} AS {query}")
@@ -186,7 +188,7 @@ class Tables:
         if (self.scratch / path.name).exists():
             return self.scratch / path.name
         query = import_module(f"saba.derive.{name}").build(self)
-        if self._keep:
+        if self.keep:
             self._kept.mkdir(parents=True, exist_ok=True)
         else:
             path = self.scratch / path.name
@@ -194,7 +196,7 @@ class Tables:
         self.connection.execute(f"COPY ({query}) TO {literal(draft)} (FORMAT parquet, ROW_GROUP_SIZE 32768)")
         while self._lent:
             self.connection.unregister(self._lent.pop())
-        if self._keep:
+        if self.keep:
             layout.put_in_place(draft, path)
         else:
             draft.replace(path)
