@@ -50,7 +50,7 @@ def build(tables: Tables) -> str:
                 file.write(msgspec.json.encode(dict(zip(_COLUMNS, row, strict=True))) + b"\n")
     new = f"read_json({literal(path)}, format = 'newline_delimited', columns = {_COLUMNS})"
     everything = f"({known}) UNION ALL (SELECT DISTINCT ON (before, after) * FROM {new})"
-    if not tables._keep:
+    if not tables.keep:
         return everything
     kept.parent.mkdir(exist_ok=True)
     draft = layout.draft_of(kept)
