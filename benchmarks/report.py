@@ -35,7 +35,8 @@ MACROS = """
 ROWS = """
     WITH drawn AS (
         SELECT n, site_number(n) AS s, chance(n, 1) AS luck, if(chance(n, 2) < 0.05, n - 1, n) AS content,
-               CASE WHEN luck < 0.05 THEN 404 WHEN luck < 0.10 THEN 301 WHEN luck < 0.11 THEN 500 ELSE 200 END AS status
+               CASE WHEN luck < 0.05 THEN 404 WHEN luck < 0.10 THEN 301 WHEN luck < 0.11 THEN 500
+                    ELSE 200 END AS status
         FROM range({start}, {end}) numbers(n)
     ), aimed AS (
         SELECT n, k, CASE WHEN k % 10 < 7 THEN neighbour(s, chance(n, k + 10))
@@ -48,7 +49,8 @@ ROWS = """
     )
     SELECT {first_id} + n - {start} AS id, address(n) AS url, host(s) AS site, host(s)[5:] AS domain,
            TIMESTAMP '2025-01-01' + to_seconds(n) AS time, 'page' AS role, 'fetch' AS origin, status,
-           'text/html' AS media_type, (200000 * chance(n, 3) ** 3)::BIGINT AS bytes, 'sha1:' || md5(n::VARCHAR) AS digest,
+           'text/html' AS media_type, (200000 * chance(n, 3) ** 3)::BIGINT AS bytes,
+           'sha1:' || md5(n::VARCHAR) AS digest,
            'utf-8' AS charset, 'utf-8' AS declared_charset, ['fa', 'fa', 'en', 'ar'][s % 4 + 1] AS language,
            'en' AS declared_language, 'The title of story number ' || n AS title, (n % 7)::INTEGER AS depth,
            n % 3 = 0 AS dynamic, if(n % 3 = 0, 'php', NULL) AS technology,
@@ -88,7 +90,7 @@ def count_rows(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=1_000_000)
-    parser.add_argument("--links", type=int, default=12, help="drawn for each page; repeats are dropped")
+    parser.add_argument("--links", type=int, default=13, help="drawn for each page; repeats are dropped")
     parser.add_argument("--keep", type=Path, help="make the collection here, or use the one that is here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

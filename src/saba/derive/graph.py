@@ -5,16 +5,12 @@ ends. Ranks are null outside the graph and, but for `rank_with_dead`, for dead p
 other pages that link to or embed the URL itself.
 """
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from saba.derive.link_analysis import Edges, hits, pagerank
 from saba.derive.tables import Tables
 
-_PIECE = 2**20
 _SOURCES_AT_ONCE = 2**17
 
 
@@ -27,8 +23,7 @@ def build(tables: Tables) -> str:
         ON ends.url = nodes.moved_to ORDER BY nodes.node
     """)
     edges, referrers = _read_edges(tables, nodes["lands"])
-    everyone = np.ones(edges.size)
-    in_degree, out_degree = edges.carry(everyone), edges.reversed().carry(everyone)
+    in_degree, out_degree = edges.push(np.ones(edges.size)), edges.out_degree
     [(has_links,)] = tables.fetch("SELECT EXISTS (FROM rows WHERE link_kinds IS NOT NULL)")
     members = (nodes["html"] | (in_degree > 0) | (out_degree > 0)) & has_links
     living = members & ~nodes["dead"]
@@ -58,34 +53,23 @@ def build(tables: Tables) -> str:
 
 
 def _read_edges(tables: Tables, lands: NDArray[np.int32]) -> tuple[Edges, NDArray[np.int32]]:
-    [(count,)] = tables.fetch("SELECT count(*) FROM arcs WHERE target <> source AND NOT embed")
-    referrers = np.zeros(len(lands), dtype=np.int32)
-    pairs = np.empty((count, 2), dtype=np.int32)
-    filled = 0
-    for sources, targets, embeds in _pieces(tables, len(lands)):
-        np.add.at(referrers, targets, np.int32(1))
-        targets = lands[targets]
-        kept = ~embeds & (targets >= 0) & (targets != sources) & (lands[sources] == sources)
-        end = filled + int(kept.sum())
-        pairs[filled:end, 0], pairs[filled:end, 1] = targets[kept], sources[kept]
-        filled = end
-    # Sorted in place as one number each, which also makes the sums independent of the order of reading.
-    keys = pairs[:filled].view(np.int64).ravel()
-    keys.sort()
-    first = np.concatenate(([True], keys[1:] != keys[:-1]))
-    filled = 0
-    for start in range(0, len(keys), _PIECE):
-        distinct = keys[start : start + _PIECE][first[start : start + _PIECE]]
-        keys[filled : filled + len(distinct)] = distinct
-        filled += len(distinct)
-    return Edges(len(lands), pairs[:filled, 1], pairs[:filled, 0]), referrers
-
-
-def _pieces(tables: Tables, size: int) -> Iterator[tuple[Any, ...]]:
-    """Sources, targets and whether they are embeds, for a range of sources at a time."""
+    """`lands` is the node at which a link to each node arrives, or -1."""
+    size = len(lands)
+    [(most,)] = tables.fetch("SELECT count(*) FROM arcs WHERE target <> source AND NOT embed")
+    referrers, out_degree = np.zeros(size, dtype=np.int32), np.zeros(size, dtype=np.int64)
+    kept, filled = np.empty(most, dtype=np.int32), 0
     for start in range(0, size, _SOURCES_AT_ONCE):
-        arcs = tables.arrays(f"""
+        sources, targets, embeds = tables.arrays(f"""
             SELECT source, target, embed FROM arcs
             WHERE target <> source AND source >= {start} AND source < {start + _SOURCES_AT_ONCE}
-        """)
-        yield tuple(arcs.values())
+        """).values()
+        np.add.at(referrers, targets, np.int32(1))
+        targets = lands[targets]
+        real = ~embeds & (targets >= 0) & (targets != sources) & (lands[sources] == sources)
+        pairs = sources[real].astype(np.int64) << 32 | targets[real]
+        pairs.sort()
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        np.add.at(out_degree, pairs >> 32, 1)
+        kept[filled : filled + len(pairs)] = pairs & 0xFFFFFFFF
+        filled += len(pairs)
+    return Edges(out_degree, kept[:filled]), referrers

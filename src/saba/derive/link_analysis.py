@@ -1,7 +1,4 @@
-"""PageRank and HITS on arrays of edges, in pieces, so that memory stays near eight bytes an edge."""
-
-from collections.abc import Iterator
-from typing import NamedTuple
+"""PageRank and HITS on arrays of edges, in pieces, so that memory stays near four bytes an edge."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,32 +6,40 @@ from numpy.typing import NDArray
 DAMPING = 0.85
 
 # The summed change at which an iteration stops. PageRank's error shrinks by DAMPING at every step.
-_TOLERANCE = 1e-9
+_TOLERANCE = 1e-8
 _MAX_STEPS = 200
-_PIECE = 2**16
+_NODES_AT_ONCE = 2**12
 
 Scores = NDArray[np.float64]
 
 
-class Edges(NamedTuple):
-    """Distinct edges between nodes numbered below `size`."""
+class Edges:
+    """Distinct edges: node n points to the next `out_degree[n]` of `targets`."""
 
-    size: int
-    sources: NDArray[np.int32]
-    targets: NDArray[np.int32]
+    def __init__(self, out_degree: NDArray[np.int64], targets: NDArray[np.int32]) -> None:
+        self.size = len(out_degree)
+        self.out_degree = out_degree
+        linking = np.flatnonzero(out_degree)
+        starts = np.concatenate(([0], out_degree[linking].cumsum()))
+        # Pieces that fit the processor's cache: their nodes, where each one's edges start, and the targets.
+        self._pieces = []
+        for first in range(0, len(linking), _NODES_AT_ONCE):
+            bounds = starts[first : first + _NODES_AT_ONCE + 1]
+            nodes = linking[first : first + _NODES_AT_ONCE]
+            self._pieces.append((nodes, bounds[:-1] - bounds[0], targets[bounds[0] : bounds[-1]]))
 
-    def pieces(self) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int32]]]:
-        for start in range(0, len(self.sources), _PIECE):
-            yield self.sources[start : start + _PIECE], self.targets[start : start + _PIECE]
-
-    def reversed(self) -> "Edges":
-        return Edges(self.size, self.targets, self.sources)
-
-    def carry(self, scores: Scores) -> Scores:
+    def push(self, scores: Scores) -> Scores:
         """For each node, the sum of the scores of the nodes that point to it."""
         sums = np.zeros(self.size)
-        for sources, targets in self.pieces():
-            np.add.at(sums, targets, scores.take(sources))
+        for nodes, _, targets in self._pieces:
+            np.add.at(sums, targets, scores[nodes].repeat(self.out_degree[nodes]))
+        return sums
+
+    def pull(self, scores: Scores) -> Scores:
+        """For each node, the sum of the scores of the nodes that it points to."""
+        sums = np.zeros(self.size)
+        for nodes, starts, targets in self._pieces:
+            sums[nodes] = np.add.reduceat(scores.take(targets), starts)
         return sums
 
 
@@ -44,10 +49,10 @@ def pagerank(edges: Edges, members: NDArray[np.bool_]) -> Scores:
     if not members.any():
         return inside
     even = inside / inside.sum()
-    passed = DAMPING / np.maximum(edges.reversed().carry(inside), 1)
+    passed = DAMPING / np.maximum(edges.pull(inside), 1)
     ranks: Scores = even
     for _ in range(_MAX_STEPS):
-        before, ranks = ranks, edges.carry(ranks * passed) * inside
+        before, ranks = ranks, edges.push(ranks * passed) * inside
         ranks += (1 - ranks.sum()) * even
         if np.abs(ranks - before).sum() < _TOLERANCE:
             break
@@ -59,9 +64,9 @@ def hits(edges: Edges, members: NDArray[np.bool_]) -> tuple[Scores, Scores]:
     inside = members.astype(np.float64)
     hubs = authorities = inside
     for _ in range(_MAX_STEPS // 2):
-        before, authorities = hubs, edges.carry(hubs) * inside
+        before, authorities = hubs, edges.push(hubs) * inside
         authorities /= authorities.sum() or 1
-        hubs = edges.reversed().carry(authorities) * inside
+        hubs = edges.pull(authorities) * inside
         hubs /= hubs.sum() or 1
         if np.abs(hubs - before).sum() < 1e-6:
             break

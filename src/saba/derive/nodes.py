@@ -3,12 +3,18 @@
 from saba.derive.tables import Tables
 from saba.records import DEAD
 
+# SQL for the parts of a column `url`.
+HOST = r"regexp_extract(url, '^[^/]*//(\[[^\]]*\]|[^/:]*)', 1)"
+EXTENSION = r"""lower(regexp_extract(
+    right(split_part(split_part(url, '?', 1), ';', 1), 7), '\.([A-Za-z][A-Za-z0-9]*|7z|3gp)$', 1
+))"""
+
 
 def build(tables: Tables) -> str:
     tables.need("pages")
     return f"""
         SELECT (row_number() OVER (ORDER BY id) - 1)::INTEGER AS node, id, content_id, url, site,
-               verdict IN {tuple(sorted(verdict.value for verdict in DEAD))} AS dead,
+               {EXTENSION} AS extension, verdict IN {tuple(sorted(verdict.value for verdict in DEAD))} AS dead,
                verdict = 'redirect' AS moved, CASE WHEN verdict = 'redirect' THEN final_url END AS moved_to,
                coalesce(media_type IN ('text/html', 'application/xhtml+xml') AND digest IS NOT NULL, false) AS html
         FROM pages
