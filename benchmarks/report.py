@@ -50,8 +50,8 @@ ROWS = """
     SELECT {first_id} + n - {start} AS id, address(n) AS url, host(s) AS site, host(s)[5:] AS domain,
            TIMESTAMP '2025-01-01' + to_seconds(n) AS time, 'page' AS role, 'fetch' AS origin, status,
            'text/html' AS media_type, (200000 * chance(n, 3) ** 3)::BIGINT AS bytes,
-           'sha1:' || md5(n::VARCHAR) AS digest,
-           'utf-8' AS charset, 'utf-8' AS declared_charset, ['fa', 'fa', 'en', 'ar'][s % 4 + 1] AS language,
+           'sha1:' || md5(n::VARCHAR) AS digest, 'utf-8' AS charset, 'utf-8' AS declared_charset,
+           ['fa', 'fa', 'en', 'ar'][s % 4 + 1] AS language,
            'en' AS declared_language, 'The title of story number ' || n AS title, (n % 7)::INTEGER AS depth,
            n % 3 = 0 AS dynamic, if(n % 3 = 0, 'php', NULL) AS technology,
            CASE status WHEN 404 THEN 'not_found' WHEN 301 THEN 'redirect' WHEN 500 THEN 'error'

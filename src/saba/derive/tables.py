@@ -5,9 +5,12 @@ returns a query. The result is kept as Parquet: in the collection by its coordin
 folder, so that reading changes nothing. A module with `STORED = False` gives a view instead.
 """
 
+import itertools
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -25,10 +28,19 @@ from saba.records import SabaError
 DERIVATION = 1
 MEMORY_LIMIT = "1200MB"
 
+# Up to so many visits, threads and files cost more than they save: tables stay in memory, and only the two
+# that other commands start from are kept.
+SMALL = 10_000
+_ALWAYS_KEPT = ("judged", "pages")
+# Each thread needs its own part of the memory limit.
+_MOST_THREADS = 4
+
 PUBLIC_VIEWS = ("visits", "pages", "skipped", "links", "sites", "ranks", "freshness", "missing", "notes")
 
 # These are about single rows, and hold for any period.
 _TIMELESS = ("originals", "look_alikes")
+
+_NUMBERS = itertools.count()
 
 _SLIM = ", ".join(
     f"rows.{name}" for name in VISIT_COLUMNS if name not in (*BULKY_COLUMNS, "verdict", "reason")
@@ -73,10 +85,11 @@ def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
         "autoload_known_extensions": False,
         "memory_limit": MEMORY_LIMIT,
         "preserve_insertion_order": False,
+        "threads": 1,
         "temp_directory": str(scratch / "spill"),
     }
     connection = duckdb.connect(config=settings)
-    connection.execute("SET enable_progress_bar = false")
+    connection.execute("SET enable_progress_bar = false; SET GLOBAL parquet_metadata_cache = true")
     return connection
 
 
@@ -93,9 +106,10 @@ class Tables:
         self.connection: duckdb.DuckDBPyConnection = (
             beside.connection.cursor() if beside else connect(self.scratch)
         )
-        self.schema = f"collection_{id(self)}"
+        self.schema = f"collection_{next(_NUMBERS)}"
         self._kept = collection.folder / layout.DERIVED / f"{DERIVATION}-{collection.visit_count}"
         self.keep = keep
+        self._small = collection.visit_count <= SMALL
         self._ready = {"rows", "notes"}
         self._lent: list[str] = []
         self._whole: Tables | None = None
@@ -103,6 +117,8 @@ class Tables:
         try:
             if keep:
                 self._drop_stale()
+            if not self._small:
+                self.connection.execute(f"SET threads = {min(os.cpu_count() or 1, _MOST_THREADS)}")
             self.connection.execute(f"CREATE SCHEMA {self.schema}; SET schema = {literal(self.schema)}")
             self._open_parts("rows", "visits", VISIT_COLUMNS)
             self._open_parts("notes", "notes", NOTE_COLUMNS)
@@ -119,6 +135,9 @@ class Tables:
             raise SabaError(f"{str(error).splitlines()[0]}; check the disk and try again.") from error
 
     def close(self) -> None:
+        if self._whole is not None:
+            with suppress(duckdb.Error):
+                self.connection.execute(f"DROP SCHEMA {self.schema} CASCADE")
         self.connection.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
@@ -135,17 +154,9 @@ class Tables:
 
     def need(self, *names: str) -> None:
         for name in names:
-            if name in self._ready:
-                continue
-            if name in _VIEWS:
-                reads, query = _VIEWS[name]
-                self.need(*reads)
-            elif not getattr(module := import_module(f"saba.derive.{name}"), "STORED", True):
-                query = module.build(self)
-            else:
-                query = f"FROM {_read_parquet([self._stored(name)])}"
-            self.connection.execute(f"CREATE VIEW {name} AS {query}")
-            self._ready.add(name)
+            if name not in self._ready:
+                self._make(name)
+                self._ready.add(name)
 
     def fetch(self, query: str, parameters: object = None) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, parameters).fetchall()
@@ -179,28 +190,45 @@ class Tables:
             file.writelines(encode(dict(zip(columns, row, strict=True))) + b"\n" for row in rows)
         return f"FROM read_json({literal(file.name)}, format = 'newline_delimited', columns = {columns})"
 
-    def _stored(self, name: str) -> Path:
-        if self._whole is not None and name in _TIMELESS:
-            return self._whole._stored(name)
-        path = self._kept / f"{name}.parquet"
-        if self.period is None and path.exists():
-            return path
-        if (self.scratch / path.name).exists():
-            return self.scratch / path.name
-        query = import_module(f"saba.derive.{name}").build(self)
-        if self.keep:
-            self._kept.mkdir(parents=True, exist_ok=True)
+    def _make(self, name: str) -> None:
+        kept = self._kept / f"{name}.parquet"
+        if name in _VIEWS:
+            reads, query = _VIEWS[name]
+            self.need(*reads)
+        elif self._whole is not None and name in _TIMELESS:
+            self._whole.need(name)
+            query = f"FROM {self._whole.schema}.{name}"
+        elif self.period is None and kept.exists():
+            query = f"FROM {_read_parquet([kept])}"
         else:
-            path = self.scratch / path.name
-        draft = layout.draft_of(path)
-        self.connection.execute(f"COPY ({query}) TO {literal(draft)} (FORMAT parquet, ROW_GROUP_SIZE 32768)")
+            module = import_module(f"saba.derive.{name}")
+            query = module.build(self)
+            if getattr(module, "STORED", True):
+                self._store(name, query, kept if self.keep else self.scratch / kept.name)
+                return
+        self.connection.execute(f"CREATE VIEW {name} AS {query}")
+
+    def _store(self, name: str, query: str, path: Path) -> None:
+        if self._small:
+            self.connection.execute(f"CREATE TABLE {name} AS {query}")
+            if self.keep and name in _ALWAYS_KEPT:
+                self._write(f"FROM {name}", path)
+        else:
+            self._write(query, path)
+            self.connection.execute(f"CREATE VIEW {name} AS FROM {_read_parquet([path])}")
         while self._lent:
             self.connection.unregister(self._lent.pop())
-        if self.keep:
-            layout.put_in_place(draft, path)
-        else:
-            draft.replace(path)
-        return path
+
+    def _write(self, query: str, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = layout.draft_of(path)
+        try:
+            self.connection.execute(
+                f"COPY ({query}) TO {literal(draft)} (FORMAT parquet, ROW_GROUP_SIZE 65536)"
+            )
+            (layout.put_in_place if self.keep else Path.replace)(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def _drop_stale(self) -> None:
         for folder in self._kept.parent.glob("*-*"):
