@@ -62,7 +62,8 @@ ROWS = """
            ['nginx', 'apache'][s % 2 + 1] AS server, ['WordPress', NULL, 'Joomla'][s % 3 + 1] AS platform,
            TIMESTAMP '2024-12-01' - to_days((n % 2000)::INTEGER) AS last_modified,
            600 AS word_count, hash(content) AS content_hash, hash(content) AS template_hash,
-           if(status IN (404, 500) OR luck > 0.98, noise(n, 80), NULL) AS vocabulary, noise(content, {sketch}) AS sketch,
+           if(status IN (404, 500) OR luck > 0.98, noise(n, 80), NULL) AS vocabulary,
+           noise(content, {sketch}) AS sketch,
            link_targets, ['some words' FOR target IN link_targets] AS link_texts,
            ['link' FOR target IN link_targets] AS link_kinds
     FROM drawn JOIN linked USING (n) ORDER BY n

@@ -57,7 +57,7 @@ def varied_web(folder, seed=1, sites=12, months=1):
                 generator,
             )
             status = chance.choices((200, 404, 500, 403, 0), (24, 3, 1, 1, 2))[0] if place > 1 else 200
-            body = body if status else "<title>404 Not Found</title><h1>Page not found</h1>"
+            body = body if status == 200 else "<title>404 Not Found</title><h1>Page not found</h1>"
             fields = {
                 "depth": place.bit_length(),
                 "http_version": "HTTP/1.1",

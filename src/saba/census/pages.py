@@ -26,13 +26,14 @@ _FACETS = {
 
 def measure(scope: Scope) -> Census:
     found = scope.tally(_FACETS)
-    [(size, mean_size, near, first, last)] = scope.tables.fetch(
-        "SELECT sum(bytes), avg(bytes), count(near_duplicate_of), min(time), max(time) FROM counted"
+    [(size, mean_size, near, compared, first, last)] = scope.tables.fetch(
+        """SELECT sum(bytes), avg(bytes), count(near_duplicate_of), count(content_hash), min(time), max(time)
+           FROM counted"""
     )
-    if not scope.has_bodies:
+    if not scope.has_bodies and not compared:
         scope.not_measured("duplicates")
-        if not found["all_media_types"]["total"]:
-            scope.not_measured("media_types", "all_media_types")
+    if not scope.has_bodies and not found["all_media_types"]["total"]:
+        scope.not_measured("media_types", "all_media_types")
     shares = scope.shares
     sites = found["dynamic"]["sites"]
     kinds = counts(found["dynamic"]) or {}
@@ -59,8 +60,8 @@ def measure(scope: Scope) -> Census:
         "media_types_percent": percents(shares["all_media_types"]),
         "technologies": counts(shares["technologies"]),
         "verdicts": {verdict.value: verdicts[verdict] for verdict in Verdict if verdict in verdicts},
-        "last_page": timestamp(last),
         "first_page": timestamp(first),
+        "last_page": timestamp(last),
     }
 
 

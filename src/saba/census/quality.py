@@ -8,12 +8,17 @@ _NOTED = {"trap": "traps", "limit": "limits", "damage": "damage", "warning": "wa
 
 def measure(scope: Scope) -> Census:
     failures = scope.tally({"failures": Facet("failure")})["failures"]
-    [(truncated, unresolved)] = scope.tables.fetch(
-        "SELECT count(*) FILTER (truncated), count(*) FILTER (content_id IS NULL) FROM counted"
-    )
+    scope.tables.need("originals")
+    [(truncated, without_original, unresolved)] = scope.tables.fetch(f"""
+        SELECT count(*) FILTER (truncated), count(*) FILTER (content_id IS NULL), (
+            SELECT count(*) FROM originals JOIN rows USING (id)
+            WHERE content_id IS NULL AND origin = 'revisit' AND {scope.tables.in_period} AND {scope.on_counted_sites()}
+        ) FROM counted
+    """)
     quality: Census = {
         "failures": counts(failures),
         "truncated": truncated,
+        "pages_without_original": without_original,
         "unresolved_revisits": unresolved,
     }
     if not scope.brief:

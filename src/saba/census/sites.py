@@ -39,7 +39,8 @@ def _describe_sites(scope: Scope) -> None:
         CREATE OR REPLACE TEMP TABLE site_facts AS
         WITH groups AS MATERIALIZED (
             SELECT site, {STATE} AS state, if(verdict = 'ok', language, NULL) AS language, platform, framework, server,
-                   count(*) AS pages, count(*) FILTER (cited) AS cited, count(digest) AS read, sum(bytes) AS bytes,
+                   count(*) AS pages, count(*) FILTER (cited) AS cited, count(digest) FILTER (origin <> 'log') AS read,
+                   sum(bytes) AS bytes,
                    sum(pagerank) AS rank
             FROM ranked GROUP BY ALL
         ), traits AS (

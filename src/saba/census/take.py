@@ -12,6 +12,7 @@ from saba.census import (
     sites,
     soft_404s,
     technology,
+    terms,
 )
 from saba.census.scope import Census, Scope
 
@@ -25,6 +26,7 @@ _SECTIONS = (
     sites.measure,
     technology.measure,
     harvest.measure,
+    terms.measure,
     quality.measure,
     provenance.measure,
 )

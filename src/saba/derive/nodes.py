@@ -16,6 +16,6 @@ def build(tables: Tables) -> str:
         SELECT (row_number() OVER (ORDER BY id) - 1)::INTEGER AS node, id, content_id, url, site,
                {EXTENSION} AS extension, verdict IN {tuple(sorted(verdict.value for verdict in DEAD))} AS dead,
                verdict = 'redirect' AS moved, CASE WHEN verdict = 'redirect' THEN final_url END AS moved_to,
-               coalesce(media_type IN ('text/html', 'application/xhtml+xml') AND digest IS NOT NULL, false) AS html
+               coalesce(media_type IN ('text/html', 'application/xhtml+xml') AND charset IS NOT NULL, false) AS html
         FROM pages
     """

@@ -35,10 +35,31 @@ _ALWAYS_KEPT = ("judged", "pages")
 # Each thread needs its own part of the memory limit.
 _MOST_THREADS = 4
 
-PUBLIC_VIEWS = ("visits", "pages", "skipped", "links", "sites", "ranks", "freshness", "missing", "notes")
+PUBLIC_VIEWS = (
+    "visits",
+    "pages",
+    "skipped",
+    "links",
+    "sites",
+    "ranks",
+    "freshness",
+    "deaths",
+    "missing",
+    "notes",
+)
 
-# These are about single rows, and hold for any period.
-_TIMELESS = ("originals", "look_alikes")
+# These are about single rows or a page's whole history, and hold for any period.
+_TIMELESS = (
+    "originals",
+    "look_alikes",
+    "repeated",
+    "versions",
+    "comparisons",
+    "decay",
+    "intervals",
+    "rates",
+    "lives",
+)
 
 _NUMBERS = itertools.count()
 

@@ -50,6 +50,8 @@ def raw(cell: Any) -> Any:
 
 def _fields(cell: Any, column: Column) -> list[Any]:
     value = raw(cell)
+    if column.kind == "terms":
+        return ["; ".join(f"{term}: {weight}" for term, weight in value.items())]
     return [value and value[name] for name in _SHARE] if column.kind == "share" else [value]
 
 

@@ -2,14 +2,21 @@
 
 from typing import Any
 
-from saba.reporting.document import Cell, Table
-from saba.reporting.svg import COLOURS, GREY, INK, MUTED, RULE, WIDTH, Canvas, shorten, ticks, width_of
+from saba.records import DEAD, SOFT_DEAD, UNKNOWN
+from saba.reporting.document import MOST_GROUPED, Cell, Table
+from saba.reporting.svg import COLOURS, GREY, INK, MUTED, RULE, SOLE, WIDTH, Canvas, shorten, ticks, width_of
 from saba.reporting.tables import REST
 from saba.reporting.wording import Wording
 
-MOST_GROUPED = 5
+_LABEL_ROOM = 176
 
-_LABEL_ROOM = 170
+
+# With one series, colour tells the dead (vermilion), the softly dead (orange) and the unknown (grey).
+_TONES = (
+    dict.fromkeys((*DEAD, "hard_dead"), "#e07b39")
+    | dict.fromkeys((*SOFT_DEAD, "soft_dead", "counted", "corrected"), "#f0b840")
+    | dict.fromkeys((*UNKNOWN, "unknown", "(none)", REST), GREY)
+)
 
 
 def _value(cell: Any) -> float | None:
@@ -19,7 +26,7 @@ def _value(cell: Any) -> float | None:
 
 
 def _margin(labels: list[str]) -> float:
-    return min(_LABEL_ROOM, max(50, *map(width_of, labels))) + 12
+    return min(_LABEL_ROOM, max(128, *map(width_of, labels))) + 12
 
 
 def _axis(
@@ -45,17 +52,26 @@ def bars(table: Table, words: Wording, title: str) -> str:
     thickness = {1: 17, 2: 13}.get(len(drawn), 11)
     pitch = (thickness + 1) * len(drawn) + 12
     labels = [words.cell(row[0], table.columns[0]) for row in table.rows]
+    tones = _TONES if table.columns[0].kind == "label" else {}
     cells = [row[place] for row in table.rows for place in drawn]
     highest = max((isinstance(cell, dict) and cell["high"]) or _value(cell) or 0 for cell in cells)
     left, bottom = _margin(labels), top + pitch * len(labels)
-    scale = _axis(canvas, ticks(0, highest), left, top, bottom, "%" * in_percent, words)
+    scale = _axis(
+        canvas,
+        ticks(0, highest, table.columns[drawn[0]].kind == "count"),
+        left,
+        top,
+        bottom,
+        "%" * in_percent,
+        words,
+    )
     for number, (label, row) in enumerate(zip(labels, table.rows, strict=True)):
         y = top + number * pitch
         canvas.text(left - 8, y + pitch / 2, shorten(label, _LABEL_ROOM), "end")
         for series, place in enumerate(drawn):
             cell, edge = row[place], y + 6.5 + series * (thickness + 1)
             if value := _value(cell):
-                colour = GREY if row[0] == REST and len(drawn) == 1 else COLOURS[series]
+                colour = COLOURS[series] if len(drawn) > 1 else tones.get(row[0], SOLE)
                 canvas.box(left, edge, max(value * scale, 1), thickness, colour)
             if isinstance(cell, dict) and cell["low"] is not None and value:
                 _whisker(

@@ -5,10 +5,14 @@ from typing import Any, Literal, NamedTuple
 
 from saba.census.scope import Census
 
-# How a cell is shown. "web" is text from outside; "label" a key of `labels.<Column.labels>`; "urls" a list.
+# How a cell is shown. "web" is text from outside; "label" a key of `labels.<Column.labels>`; "urls" a list;
+# "terms" maps words to weights.
 Kind = Literal[
-    "count", "number", "percent", "bytes", "share", "date", "period", "label", "web", "reason", "url", "urls", "host"
+    "count", "number", "percent", "bytes", "share", "date", "period", "label", "web", "reason", "url", "urls", "host",
+    "terms"
 ]  # fmt: skip
+# More webs than this are drawn as stacked bars, and stand in rows.
+MOST_GROUPED = 5
 NUMERIC = ("count", "number", "percent", "bytes", "share")
 
 

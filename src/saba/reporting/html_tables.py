@@ -8,8 +8,7 @@ from typing import Any
 
 from saba.formats.spreadsheet import safe_cell
 from saba.reporting.as_csv import raw
-from saba.reporting.bar_charts import MOST_GROUPED
-from saba.reporting.document import NUMERIC, Cell, Column, Table
+from saba.reporting.document import MOST_GROUPED, NUMERIC, Cell, Column, Table
 from saba.reporting.wording import Wording
 
 # A reader without scripts gets this many rows of a long list.

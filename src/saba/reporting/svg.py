@@ -7,10 +7,11 @@ from math import ceil, floor, log10
 # Okabe and Ito's colours, which stay apart under each kind of colour blindness.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#000000")
 INK, MUTED, RULE, GREY = "#1c2530", "#566270", "#dfe3e8", "#aab2bb"
+SOLE = "#4f9ccb"  # A lone series: light enough for a whisker to show on it.
 WIDTH = 460
 
 _FONTS = "Vazirmatn, system-ui, 'Segoe UI', 'Noto Sans', 'Noto Sans Arabic', Tahoma, sans-serif"
-_LETTER = 7.2
+_LETTER = 7
 _OPPOSITE = {"start": "end", "end": "start", "middle": "middle"}
 
 

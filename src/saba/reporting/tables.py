@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from saba.census.shares import Breakdown, plain_share, remainder
-from saba.reporting.document import Cell, Column, Kind, Line, Plot, Section, Table, Text, Web
+from saba.reporting.document import MOST_GROUPED, Cell, Column, Kind, Line, Plot, Section, Table, Text, Web
 
 REST = "(rest)"
 
@@ -88,7 +88,7 @@ def figures(webs: Sequence[Web], key: str, paths: dict[str, Kind], *, bars: bool
     if all(lookup(web.census, path) is None for web in webs for path in paths):
         return not_measured(key)
     columns = [Column("label", "label", "figures"), *(Column("value", "number", web=web) for web in webs)]
-    return Table(key, columns, rows, "bars" if bars else None)
+    return Table(key, columns, rows, "bars" if bars and len(webs) <= MOST_GROUPED else None)
 
 
 def listings(

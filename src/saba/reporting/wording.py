@@ -100,6 +100,11 @@ class Wording:
                 return self.address(one_line(readable(f"http://{value}")[7:] if "xn--" in value else value))
             case "urls":
                 return self.lines([self.cell(url, Column("", "url")) for url in value])
+            case "terms":
+                pairs = (
+                    self.say("words.weighted", term=term, weight=weight) for term, weight in value.items()
+                )
+                return self.say("words.comma").join(pairs)
             case "share":
                 return self.share(value)
             case "bytes":

@@ -92,6 +92,8 @@ def _trouble(web: Web) -> Iterator[Text]:
         yield Text("findings.refusals", {"sites": quality["refusing_sites"]})
     if quality["damage"]["count"]:
         yield Text("findings.damage", {"places": quality["damage"]["count"]})
+    if {"sample", "language"} & {warning["cause"] for warning in quality["warnings"]["list"]}:
+        yield Text("findings.partial")
     causes = [limit["cause"] for limit in quality["limits"]["list"]]
     if ends := [
         Cell(cause, "label", "causes") for cause in ("max_pages", "max_time", "max_disk") if cause in causes

@@ -1,7 +1,6 @@
 """The graph of pages, and the sites."""
 
-from saba.reporting.bar_charts import MOST_GROUPED
-from saba.reporting.document import Column, Kind, Section, Subject, Table
+from saba.reporting.document import MOST_GROUPED, Column, Kind, Section, Subject, Table
 from saba.reporting.sections.rot import VERDICTS
 from saba.reporting.tables import curves, figures, listings, section, shares
 

@@ -6,10 +6,12 @@ from saba.reporting.document import Column, Kind, Section, Subject, Text, Web
 from saba.reporting.tables import figures, listings, section, shares
 
 _SIZE: dict[str, Kind] = {
-    "pages": "count", "requests": "count", "sites": "count", "hosts_contacted": "count", "pages_per_site": "number",
-    "static_per_site": "number", "dynamic_per_site": "number", "mean_size_kb": "number", "bytes": "bytes",
+    "pages": "count", "requests": "count", "sites": "count", "hosts_contacted": "count", "mean_size_kb": "number", "bytes": "bytes",
     "near_duplicate": "count",
 }  # fmt: skip
+_PER_SITE: dict[str, Kind] = dict.fromkeys(
+    ("static_per_site", "dynamic_per_site", "pages_per_site"), "number"
+)
 _VOLUMES = (
     Column("media_type", "web"), Column("pages", "count"), Column("bytes", "bytes"), Column("mean_bytes", "bytes"),
 )  # fmt: skip
@@ -25,6 +27,7 @@ def census(subject: Subject) -> Section | None:
         figures(webs, "size", _SIZE | tunnels),
         shares(webs, "dynamic"),
         shares(webs, "duplicates"),
+        figures(webs, "per_site", _PER_SITE, bars=True),
         shares(webs, "status"),
         shares(webs, "request_status", "status") if logs else None,
         shares(webs, "media_types"),

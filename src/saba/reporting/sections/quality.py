@@ -13,6 +13,7 @@ _TROUBLE: dict[str, Kind] = dict.fromkeys(
             "limits.count",
             "truncated",
             "unresolved_revisits",
+            "pages_without_original",
             "damage.count",
             "warnings.count",
         )

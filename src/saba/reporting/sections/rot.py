@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from saba.records import Verdict
-from saba.reporting.bar_charts import MOST_GROUPED
-from saba.reporting.document import Cell, Column, Section, Subject, Table, Text, Web
+from saba.reporting.document import MOST_GROUPED, Cell, Column, Section, Subject, Table, Text, Web
 from saba.reporting.tables import listings, lookup, not_measured, section, shares
 
 VERDICTS = [verdict.value for verdict in Verdict]
