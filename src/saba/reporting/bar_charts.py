@@ -81,7 +81,7 @@ def bars(table: Table, words: Wording, title: str) -> str:
 
 
 def _whisker(canvas: Canvas, low: float, high: float, y: float) -> None:
-    canvas.line([(low, y - 3), (low, y + 3), (low, y), (high, y), (high, y - 3), (high, y + 3)], INK)
+    canvas.line([(low, y - 3), (low, y + 3), (low, y), (high, y), (high, y - 3), (high, y + 3)], MUTED)
 
 
 def _stacked(table: Table, drawn: list[int], words: Wording, title: str, in_percent: bool) -> str:

@@ -167,4 +167,4 @@ def _reason_value(name: str, text: str) -> Cell:
         return Cell(int(text), "count")
     if name.startswith("url"):
         return Cell(text, "url")
-    return Cell(text, "reason" if name == "reason" else "web")
+    return Cell(text, "reason" if name.startswith("reason") else "web")

@@ -6,6 +6,9 @@ from saba.reporting.document import Cell, Findings, Kind, Section, Subject, Text
 from saba.reporting.sections import history
 from saba.reporting.tables import lookup
 
+# With fewer, intervals are too wide to belong in an opening sentence.
+FEW_SITES = 30
+
 _TILES: dict[str, tuple[str, Kind]] = {
     "pages": ("pages", "count"),
     "sites": ("sites", "count"),
@@ -54,7 +57,10 @@ def _life(web: Web) -> Iterator[Text]:
         share = lookup(census, "shares.dead_links.rows.dead")
         values = {**rot, **{key: Cell(share[key], "percent") for key in ("percent", "low", "high")}}
         values["interval"] = Text(
-            "findings.interval" if share["low"] is not None else "words.nothing", {**values}
+            "findings.interval"
+            if lookup(census, "shares.dead_links.sites") >= FEW_SITES
+            else "words.nothing",
+            {**values},
         )
         yield Text("findings.rot" if rot["dead"] else "findings.no_rot", values)
         if rot["soft_dead"]:

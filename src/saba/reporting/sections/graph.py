@@ -27,7 +27,7 @@ _SITES = (
     Column("site", "host"), Column("verdict", "label", "verdicts", absent="none"), Column("pages", "count"),
     Column("hard_dead", "count"), Column("soft_dead", "count"), Column("rot_percent", "percent", absent="none"),
     Column("bytes", "bytes", absent="none"), Column("language", "label", "languages", absent="none"),
-    Column("platform", "web", absent="none"), Column("server", "web", absent="none"),
+    Column("platform", "web", absent="none"), Column("server", "label", "servers", absent="none"),
 )  # fmt: skip
 
 

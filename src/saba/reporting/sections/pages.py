@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from saba.reporting.document import Column, Kind, Section, Subject, Text, Web
+from saba.reporting.sections.findings import FEW_SITES
 from saba.reporting.tables import figures, listings, section, shares
 
 _SIZE: dict[str, Kind] = {
-    "pages": "count", "requests": "count", "sites": "count", "hosts_contacted": "count", "mean_size_kb": "number", "bytes": "bytes",
+    "pages": "count", "requests": "count", "sites": "count", "hosts_contacted": "count",
+    "mean_size_kb": "number", "bytes": "bytes",
     "near_duplicate": "count",
 }  # fmt: skip
 _PER_SITE: dict[str, Kind] = dict.fromkeys(
@@ -23,6 +25,9 @@ def census(subject: Subject) -> Section | None:
     tunnels: dict[str, Kind] = {"tunnels": "count"} if any(web.census.get("tunnels") for web in webs) else {}
     return section(
         "census",
+        Text("words.few_sites")
+        if any(1 < web.census["sites"] < FEW_SITES for web in subject.collections)
+        else None,
         [Text("words.from_logs", {"names": [web.name for web in logs]})] if logs else None,
         figures(webs, "size", _SIZE | tunnels),
         shares(webs, "dynamic"),
