@@ -15,7 +15,7 @@ import tantivy
 from saba.collection import layout
 from saba.collection.schema import IDS_PER_PART
 from saba.collection.writer import Part
-from saba.records import Role, Verdict, Visit
+from saba.records import Origin, Role, Verdict, Visit
 from saba.searching import store
 from saba.searching.documents import Stored, key_of, to_document
 
@@ -79,7 +79,13 @@ class LiveIndex:
 def _indexable(part: Part, visits: list[Visit]) -> Iterator[tuple[int, Stored]]:
     for row_id, visit in enumerate(visits, part.number * IDS_PER_PART):
         words = visit.page_text
-        if words and visit.word_count and visit.verdict == Verdict.OK and visit.role == Role.PAGE:
+        has_own_body = visit.warc_file is not None and visit.origin != Origin.REVISIT
+        if (
+            words
+            and has_own_body
+            and visit.word_count
+            and (visit.verdict, visit.role) == (Verdict.OK, Role.PAGE)
+        ):
             title = visit.title or ""
             page = Stored(
                 visit.url, visit.site, visit.time, visit.language, title, words.headings, words.text

@@ -3,13 +3,12 @@
 import re
 from functools import cache
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import tantivy
 from numpy.typing import NDArray
 
-from saba.web.datafiles import load_lists
+from saba.web.stop_words import stop_words
 from saba.web.text import HALF_SPACE, fold
 
 Numbers = NDArray[np.int64]
@@ -40,18 +39,11 @@ def _key(word: str) -> str:
 
 
 @cache
-def _stop_lists() -> dict[str, list[str]]:
-    return load_lists(Path(__file__).parent / "data" / "stop_words.toml")
-
-
-@cache
 def _stop_filter(language: str | None) -> tantivy.TextAnalyzer:
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
     # Pages in every language hold some English.
     for code in {language or "en", "en"}:
-        builder = builder.filter(
-            tantivy.Filter.custom_stopword(_key(" ".join(_stop_lists().get(code, ()))).split())
-        )
+        builder = builder.filter(tantivy.Filter.custom_stopword([_key(word) for word in stop_words(code)]))
         if code in _TANTIVY_LISTS:
             builder = builder.filter(tantivy.Filter.stopword(_TANTIVY_LISTS[code]))
     return builder.build()

@@ -9,4 +9,4 @@ def main_text(html: str) -> str:
     """The text as written, with a line for each block and an empty line between paragraphs."""
     text: str = extract_plain_text(html, main_content=True, alt_texts=False, list_bullets=False)
     # The extractor goes by class names, and one such as `has-sidebar` on a wrapper hides a whole page.
-    return text.strip() or parse_page(html).text
+    return text.replace("\ufeff", "").strip() or parse_page(html).text

@@ -8,8 +8,12 @@ from saba.web.text import fold
 
 
 @cache
-def stop_words() -> frozenset[str]:
-    """Of all languages together, folded."""
-    return frozenset(
-        fold(" ".join(load_lists(Path(__file__).parent / "data" / "stop_words.toml").values())).split()
-    )
+def stop_words(language: str | None = None) -> frozenset[str]:
+    """Folded; of all languages together where none is named."""
+    chosen = (lines for code, lines in _lists().items() if language in (None, code))
+    return frozenset(fold(" ".join(line for lines in chosen for line in lines)).split())
+
+
+@cache
+def _lists() -> dict[str, list[str]]:
+    return load_lists(Path(__file__).parent / "data" / "stop_words.toml")
