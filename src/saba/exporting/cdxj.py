@@ -1,0 +1,96 @@
+"""A CDXJ index of the collection's archives, as pywb and other replay tools read it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import IO, Any, BinaryIO
+
+from isal import igzip_lib
+
+from saba.derive.tables import Tables, literal
+from saba.exporting.summary import Summary
+from saba.exporting.surt import surt_key
+from saba.formats.archive import Archive, archive_kind, read_beginning
+from saba.formats.archive_records import GRAMMARS, MAX_HEAD
+from saba.formats.containers import open_location
+from saba.formats.remote import is_remote
+from saba.records import SabaError
+from saba.searching.sources import PLACE, Row
+
+_PIECE = 2**14
+_CORRUPT: Any = igzip_lib.IsalError
+# A 304 has nothing to replay, and nobody will ask for a probe's made-up URL.
+_RECORDS = f"""
+    SELECT {PLACE}, url, strftime(time, '%Y%m%d%H%M%S'),
+           CASE WHEN origin = 'revisit' THEN 'warc/revisit' ELSE coalesce(media_type, 'unk') END,
+           status, coalesce(payload_digest, digest)
+    FROM rows WHERE warc_file IS NOT NULL AND url SIMILAR TO 'https?://.*' AND probe_for IS NULL
+    AND coalesce(status <> 304, origin IN ('resource', 'revisit')) ORDER BY {PLACE}
+"""
+
+
+def write_cdxj(tables: Tables, file: IO[str]) -> Summary:
+    summary = Summary(unit="records")
+    unsorted = tables.scratch / "cdxj"
+    with unsorted.open("w", encoding="ascii") as lines:
+        for warc_file, rows in groupby(tables.stream(_RECORDS), lambda row: row[0]):
+            location = warc_file if is_remote(warc_file) else str(tables.collection.archive_path(warc_file))
+            try:
+                lines.writelines(_lines(location, rows, summary))
+            except FileNotFoundError as error:
+                raise SabaError(
+                    f"{location} holds this collection's pages but is gone; put it back."
+                ) from error
+    if summary.written:
+        # DuckDB sorts by bytes, as the readers' binary search needs, and on disk if it must.
+        options = "columns = {line: 'VARCHAR'}, delim = '\t', quote = '', escape = '', auto_detect = false"
+        for (line,) in tables.stream(
+            f"FROM read_csv({literal(unsorted)}, {options}, header = false) ORDER BY 1"
+        ):
+            file.write(line + "\n")
+    return summary
+
+
+def _lines(location: str, rows: Iterable[Row], summary: Summary) -> Iterator[str]:
+    with open_location(location) as opened:
+        beginning = read_beginning(opened)
+        kind, packing = archive_kind(beginning.content) or "warc", beginning.packing
+        seekable = packing in (None, "gzip") and not Archive.sniff(opened, beginning).solid
+        for _, offset, url, time, media_type, status, digest in rows:
+            if not seekable or offset < 0:
+                summary.dropped["not_seekable"] += 1
+                continue
+            opened.file.seek(offset)
+            fields = {
+                "url": url,
+                "mime": media_type,
+                "status": status,
+                "digest": digest and digest.removeprefix("sha1:"),
+                "length": _member_length(opened.file) if packing else _record_length(opened.file, kind),
+                "offset": offset,
+                "filename": Path(location.rpartition("#")[2] if ".wacz#" in location else location).name,
+            }
+            known = {name: str(value) for name, value in fields.items() if value is not None}
+            summary.written += 1
+            yield f"{surt_key(url)} {time} {json.dumps(known)}\n"
+
+
+def _member_length(file: BinaryIO) -> int | None:
+    member = igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP)
+    length = 0
+    while not member.eof:
+        if not (piece := file.read(_PIECE)):
+            return None
+        length += len(piece)
+        try:
+            member.decompress(piece)
+        except _CORRUPT:
+            return None
+    return length - len(member.unused_data)
+
+
+def _record_length(file: BinaryIO, kind: str) -> int | None:
+    start, grammar = bytearray(file.read(MAX_HEAD)), GRAMMARS[kind]
+    head = grammar.read_head(start) if grammar.start.match(start) else None
+    return head.size + head.block_length if head else None

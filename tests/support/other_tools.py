@@ -1,0 +1,29 @@
+"""Python tools that must not share Saba's environment, each installed once under .lab/."""
+
+import fcntl
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+_LAB = Path(__file__).resolve().parents[2] / ".lab"
+
+
+def tool_folder(name, *requirements):
+    """The `bin` folder of a virtual environment that holds the requirements."""
+    folder, wanted = _LAB / name, " ".join([sys.version, *requirements])
+    _LAB.mkdir(exist_ok=True)
+    with (_LAB / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        done = folder / "installed"
+        if not done.exists() or done.read_text() != wanted:
+            shutil.rmtree(folder, ignore_errors=True)
+            subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+            python = folder / "bin" / "python"
+            if shutil.which("uv"):
+                install = ["uv", "pip", "install", "--python", python]
+            else:
+                install = [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"]
+            subprocess.run([*install, "--quiet", *requirements], check=True)
+            done.write_text(wanted)
+    return folder / "bin"
