@@ -3,7 +3,7 @@ from email.utils import formatdate
 from pathlib import Path
 
 from saba.collection.reader import Collection
-from saba.crawling.due import list_due
+from saba.crawling.due import due_pages, entries
 from saba.derive.tables import Tables
 from saba.records import Origin
 from support.collections import START, make_collection
@@ -12,10 +12,10 @@ from support.versions import DAY, SITE, edition, visits
 
 def due(folder, day, budget=None):
     with Tables(Collection(folder)) as tables:
-        count = list_due(tables, START + day * DAY, budget)
-        urls = [url.removeprefix(SITE) for (url,) in tables.fetch("SELECT url FROM due ORDER BY place")]
-    assert count == len(urls)
-    return urls
+        now = START + day * DAY
+        return [
+            entry.url.removeprefix(SITE) for entry in entries(tables, due_pages(tables, now, budget, now))
+        ]
 
 
 def test_the_scheduler_beats_both_simple_policies():

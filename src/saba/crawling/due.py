@@ -1,11 +1,15 @@
 """Reads the scheduler's evidence from a collection, and lists the pages that are due."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from saba.crawling.frontier import Entry
 from saba.crawling.schedule import Evidence, best, gains
 from saba.derive.tables import Tables
+from saba.records import Discovery
+from saba.visiting.lane import Earlier
 
 _MIN_BUDGET = 1000
 _BUDGET_SHARE = 0.1
@@ -14,10 +18,14 @@ _SETTLED = "('not_found', 'soft_404', 'parked', 'placeholder', 'redirect')"
 _SETTLED_WORTH = 0.2
 
 _EVIDENCE = f"""
-    WITH known AS MATERIALIZED (
+    WITH refusals AS (
+        -- These leave no row, and would otherwise head the list for ever.
+        SELECT url, max(time) AS refused FROM notes WHERE kind = 'skipped' AND cause NOT LIKE 'max%' GROUP BY url
+    ), known AS MATERIALIZED (
         -- A line of a log may have been anyone's sign-out or order, so it is never asked for again.
-        SELECT id, url, site, verdict, greatest($1 - epoch(time), 0.001) / 86400 AS wait FROM pages
-        WHERE origin <> 'log' OR url IN (SELECT url FROM repeated WHERE with_content)
+        SELECT id, url, site, verdict, greatest($1 - epoch(greatest(time, refused)), 0.001) / 86400 AS wait
+        FROM pages LEFT JOIN refusals USING (url)
+        WHERE epoch(time) < $2 AND (origin <> 'log' OR url IN (SELECT url FROM repeated WHERE with_content))
     ), sites AS (
         SELECT site, greatest(any_value(site_rate), 0.5 / sum(days)) AS site_rate,
                sum(days) / sum(compared) AS site_interval
@@ -41,19 +49,38 @@ _EVIDENCE = f"""
     LEFT JOIN failures ON failures.url = known.url LEFT JOIN sites ON sites.site = known.site, usual
     ORDER BY id
 """
+_ENTRIES = """
+    SELECT pages.url, pages.depth, pages.discovery, epoch(content.time), pages.etag,
+           -- A date that says "now" would hide an edit made within the same second.
+           if(epoch(pages.time) - epoch(pages.last_modified) >= 1, epoch(pages.last_modified), NULL),
+           content.digest, content.payload_digest
+    FROM due JOIN pages USING (id)
+    LEFT JOIN (FROM rows WHERE status = 200 AND digest IS NOT NULL AND failure IS NULL AND NOT truncated) content
+        ON content.id = content_id AND content.url = pages.url
+    ORDER BY place
+"""
 
 
-def list_due(tables: Tables, now: float, budget: int | None, *, everything: bool = False) -> int:
-    """Make the view `due`: the chosen rows of `pages`, with their `place` from 0. Gives their number."""
+def usual_budget(tables: Tables) -> int:
+    tables.need("pages")
+    [(pages,)] = tables.fetch("SELECT count(*) FROM pages")
+    return max(_MIN_BUDGET, round(_BUDGET_SHARE * int(pages)))
+
+
+def due_pages(tables: Tables, now: float, most: int | None, seen_before: float) -> list[int]:
+    """The ids in `pages` of those most worth a visit, best first, among those last seen before a time."""
     tables.need("pages", "repeated", "rates", "ages", "lives")
-    columns: dict[str, Any] = tables.connection.execute(_EVIDENCE, [now]).fetchnumpy()
+    columns: dict[str, Any] = tables.connection.execute(_EVIDENCE, [now, seen_before]).fetchnumpy()
     ids, weights, *evidence = (np.asarray(column) for column in columns.values())
-    if budget is None:
-        budget = len(ids) if everything else max(_MIN_BUDGET, round(_BUDGET_SHARE * len(ids)))
-    chosen = ids[best(weights * gains(Evidence(*evidence)), budget)]
-    tables.connection.register("chosen", {"id": chosen, "place": np.arange(len(chosen))})
-    tables.connection.execute("""
-        CREATE OR REPLACE TABLE places AS FROM chosen;
-        CREATE OR REPLACE VIEW due AS FROM pages JOIN places USING (id)
-    """)
-    return len(chosen)
+    chosen: list[int] = ids[best(weights * gains(Evidence(*evidence)), most)].tolist()
+    return chosen
+
+
+def entries(tables: Tables, ids: list[int]) -> Iterator[Entry]:
+    """Each page with what makes its request conditional."""
+    tables.connection.register("chosen", {"id": np.array(ids, dtype=np.int64), "place": np.arange(len(ids))})
+    tables.connection.execute("CREATE OR REPLACE TABLE due AS FROM chosen")
+    for url, depth, discovery, time, etag, *others in tables.stream(_ENTRIES):
+        sendable = etag if etag and etag.isprintable() else None
+        earlier = None if time is None else Earlier(time, sendable, *others)
+        yield Entry(url, depth, Discovery(discovery) if discovery else None, earlier=earlier)

@@ -44,6 +44,6 @@ def gains(evidence: Evidence) -> Floats:
     return np.asarray(gain + _PATIENCE * wait)
 
 
-def best(worth: Floats, budget: int) -> NDArray[np.intp]:
+def best(worth: Floats, budget: int | None) -> NDArray[np.intp]:
     """The places of the `budget` highest values, highest first."""
     return np.argsort(-worth, kind="stable")[:budget]

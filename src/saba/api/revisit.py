@@ -1,0 +1,67 @@
+"""`saba.revisit`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, Unpack
+
+from saba.api._options import RunOptions
+from saba.api._session import run_session
+from saba.collection.reader import Collection
+from saba.crawling.manager import Progress
+from saba.crawling.revisit import found_after, run_round
+from saba.crawling.settings import settings_from
+from saba.derive.tables import Tables
+from saba.records import SabaError
+
+# They bounded the first crawl. A revisit has its budget.
+_CRAWL_LIMITS = ("max_pages", "max_pages_per_site")
+
+
+class RevisitResult(NamedTuple):
+    folder: Path
+    report: Path
+    revisited: int  # Known pages that were asked for again.
+    not_modified: int  # Of those, the ones answered with 304.
+    changed: int  # The ones whose main content had changed.
+    died: int  # The ones that were alive and are now dead.
+    new: int  # Pages fetched for the first time.
+    stopped_by: str | None  # "max_time" or "max_disk", if one of those ended the run.
+
+
+def revisit(
+    collection: str | Path,
+    *,
+    budget: int | None = None,
+    all: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+    **options: Unpack[RunOptions],
+) -> RevisitResult:
+    """Fetch again the pages where a visit buys the most freshness, or `all` of them, and rewrite the report.
+
+    `budget` caps the requests for pages. Options that are not given are those of the crawl.
+    """
+    if budget is not None and budget < 1:
+        raise SabaError(f"--budget is {budget}; give a number above 0.")
+    if all and budget is not None:
+        raise SabaError("--all and --budget each say how many pages to fetch; give one of them.")
+    folder, before = Path(collection), Collection(collection)
+    with Tables(before) as tables:
+        [(last_id, pages)] = tables.fetch(
+            "SELECT max(id), count(*) FILTER (role = 'page' AND origin <> 'log') FROM rows"
+        )
+    if not pages:
+        raise SabaError(
+            f"{folder} holds no fetched or archived page, and the URLs of a log are never asked for; "
+            "give a crawl or an imported archive."
+        )
+    remembered = before.manifest["settings"].get("crawl", {})
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    settings = settings_from(
+        {name: remembered[name] for name in remembered if name not in _CRAWL_LIMITS} | given
+    )
+    amount = ["--all"] if all else ["--budget", str(budget)] if budget else []
+    command = ["revisit", str(collection), *amount, *settings_from(given).as_flags()]
+    result = run_session(
+        folder, settings, command, progress, lambda manager, writer: run_round(manager, writer, budget, all)
+    )
+    return RevisitResult(folder, result.report, *found_after(Collection(folder), last_id), result.stopped_by)

@@ -1,0 +1,43 @@
+"""`saba revisit`."""
+
+from typing import Any
+
+import click
+
+from saba.cli.options import config_option, given, network_options, run_options
+
+
+@click.command("revisit")
+@click.argument("collection", metavar="DIR")
+@click.option(
+    "--budget",
+    type=int,
+    metavar="N",
+    help="Requests for pages.  [default: a tenth of the pages, and at least 1000]",
+)
+@click.option("--all", is_flag=True, default=None, help="Every page, whatever its history.")
+@run_options()
+@network_options(default_delay="the crawl's, or 1")
+@config_option
+def command(collection: str, **options: Any) -> None:
+    """Fetch again the pages likeliest to have changed, and rewrite DIR/report.html.
+
+    It keeps the crawl's options, except --proxy, --connect-to and --allow-private, which must be given again.
+    """
+    from saba.api.revisit import revisit
+    from saba.cli.progress import StatusLine
+
+    try:
+        with StatusLine() as status:
+            found = revisit(collection, progress=status.show_crawl, **given(options))
+    except KeyboardInterrupt:
+        click.echo("Stopped. Run the same command again to resume.", err=True)
+        raise
+    click.echo(
+        f"Revisited {found.revisited:,} ({found.not_modified:,} answered 304): {found.changed:,} changed, "
+        f"{found.died:,} died, {found.new:,} new",
+        err=True,
+    )
+    if found.stopped_by:
+        click.echo("A limit ended the run; the next revisit takes the pages that still wait.", err=True)
+    click.echo(f"Report: {found.report}", err=True)
