@@ -46,7 +46,7 @@ def quick_import(folder, *files, shard_bytes=2**24, originals=(), **choices):
     ):
         found = find_sources(list(map(str, files)), folder, Path(scratch))
         older = find_sources([str(originals)], folder, Path(scratch)).sources if originals else []
-        running = coordinator.Coordinator(writer, InThisProcess(), Ledger(writer.database), id, id)
+        running = coordinator.Coordinator(writer, InThisProcess(), Ledger(writer.database))
         run_import(running, found, Choices(**choices), older)
     return running
 

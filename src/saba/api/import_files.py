@@ -13,7 +13,7 @@ from saba.collection.reader import Collection
 from saba.collection.runs import run_note
 from saba.collection.writer import CollectionWriter
 from saba.derive.tables import Tables
-from saba.ingest.coordinator import Coordinator
+from saba.ingest.coordinator import Coordinator, Tally
 from saba.ingest.executors import Cluster, Executor, Processes
 from saba.ingest.inputs import is_stream
 from saba.ingest.ledger import Ledger
@@ -58,12 +58,11 @@ def import_files(
     model: str | Path | None = None,
     workers: int | None = None,
     cluster: str | None = None,
-    on_progress: Callable[[int, int, int], None] | None = None,
-    on_warning: Callable[[str], None] | None = None,
+    progress: Callable[[Tally], None] | None = None,
 ) -> Imported:
     """Add archives and logs to the collection in `output`, and write its report.
 
-    `on_progress` is given the bytes read, the bytes in all, and the rows so far.
+    The same call resumes. Warnings go to the logger "saba", and into the collection.
     """
     given, older = _listed(files), _listed(originals)
     choices = Choices(
@@ -101,15 +100,7 @@ def import_files(
         writer.note(note)
         with closing(Processes(settings, workers or _cores())) as processes:
             executor: Executor = Cluster(settings, client) if client else processes
-            coordinator = Coordinator(
-                writer,
-                executor,
-                Ledger(writer.database),
-                lambda tally: (
-                    on_progress(tally.done_bytes, tally.total_bytes, tally.rows) if on_progress else None
-                ),
-                on_warning or (lambda _: None),
-            )
+            coordinator = Coordinator(writer, executor, Ledger(writer.database), progress)
             repeated = run_import(coordinator, found, choices, archives)
         summary, tally = publish(writer.folder), coordinator.tally
         with Tables(Collection(writer.folder)) as tables:

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from saba.cli.options import model_option
+
 if TYPE_CHECKING:
     from saba.api.import_files import Imported
-
-_WARNINGS_SHOWN = 20
+    from saba.ingest.coordinator import Tally
 
 
 @click.command("import")
@@ -19,7 +20,7 @@ _WARNINGS_SHOWN = 20
 @click.option("--language", metavar="CODE", multiple=True, help="Take only pages in this language.")
 @click.option("--keep", is_flag=True, help="Copy the records taken into the collection.")
 @click.option("--no-links", is_flag=True, help="Store no links: smaller and faster, but no graph.")
-@click.option("--model", metavar="PATH", help="A page model from `saba train`.")
+@model_option
 @click.option("--workers", metavar="N", type=click.IntRange(1), help="Processes; one a core, up to 8.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 def command(files: tuple[str, ...], output: str, no_links: bool, **options: Any) -> None:
@@ -28,38 +29,19 @@ def command(files: tuple[str, ...], output: str, no_links: bool, **options: Any)
     Reads WARC, ARC, WACZ, CDX, CDXJ and the logs of Squid, Apache, nginx and Heritrix, compressed or not.
     FILE is a file, a folder, a glob, an s3:// URL, or - for standard input. Run it again to resume.
     """
-    from rich import progress
-    from rich.console import Console
-
     from saba.api.import_files import import_files
-    from saba.web.text import one_line
+    from saba.cli.progress import StatusLine
 
-    console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
-    columns = (
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        "{task.description}",
-        progress.TimeRemainingColumn(),
-    )
-    warnings = 0
+    def show(tally: "Tally") -> None:
+        if tally.done_bytes >= tally.total_bytes:
+            line.show(f"{tally.rows:,} rows; writing the report")
+            return
+        read = f"{tally.done_bytes / tally.total_bytes:.0%} of {tally.total_bytes / 1e6:,.0f} MB"
+        line.show(f"{read}, {tally.rows:,} rows, {line.rate(tally.rows):,.0f} a second")
 
-    def warn(text: str) -> None:
-        nonlocal warnings
-        warnings += 1
-        if warnings <= _WARNINGS_SHOWN:
-            console.print(f"warning: {one_line(text, 1000)}")
-        elif warnings == _WARNINGS_SHOWN + 1:
-            console.print("warning: there are more; the view `notes` of `saba sql` lists them")
-
-    def show(done: int, total: int, rows: int) -> None:
-        stage = "; writing the report" if done >= total else ""
-        bar.update(task, completed=done, total=total, description=f"{rows:,} rows{stage}")
-
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("starting", total=None)
-        done = import_files(files, output, links=not no_links, on_progress=show, on_warning=warn, **options)
-    for line in _summary(done):
-        click.echo(line, err=True)
+    with StatusLine() as line:
+        done = import_files(files, output, links=not no_links, progress=show, **options)
+    click.echo("\n".join(_summary(done)), err=True)
 
 
 def _summary(done: "Imported") -> list[str]:

@@ -135,6 +135,8 @@ def _read_own_fields(capture: Capture, fields: dict[str, str]) -> None:
     capture.probe_for = fields.get("saba-probe-for")
     depth = fields.get("saba-depth", "")
     capture.depth = int(depth) if depth.isdecimal() and len(depth) < 9 else None
+    if capture.status == 304 or (capture.role == Role.OTHER and not capture.body):
+        capture.body = None
     if capture.failure == Failure.BAD_URL or not capture.url.startswith("http"):
         capture.url = fields.get("warc-target-uri", "")
 

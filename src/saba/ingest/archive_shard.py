@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain
 
 import msgspec
@@ -14,7 +15,7 @@ from saba.formats.containers import Opened
 from saba.formats.copies import copy_record
 from saba.formats.crawl_logs import follow_hops
 from saba.formats.targets import target_of
-from saba.formats.warc_writer import NOTES_URI
+from saba.formats.warc_writer import NOTES_URI, ROW_TYPE
 from saba.ingest.originals import is_wanted
 from saba.ingest.shards import Flaw, Outcome, Shard, Source
 from saba.ingest.sources import record_identity
@@ -25,7 +26,7 @@ from saba.web.urls import host_of
 _MAX_WEIGHT = 2**27
 _ROW_WEIGHT, _LINK_WEIGHT = 2000, 200
 _HOPS = re.compile(rb"^(?:hopsFromSeed: ?(\S*)|seed:)", re.MULTILINE)
-_NOTES = msgspec.json.Decoder(Note)
+_NOTES, _ROW = msgspec.json.Decoder(Note), msgspec.json.Decoder(Visit)
 
 
 class ArchiveShards:
@@ -93,6 +94,9 @@ class _Rows:
             self._restore_notes(record)
         elif choices.sample < 1 and not choices.samples(host_of(target_of(target)[0])):
             pass
+        elif record.fields["warc-type"] == "metadata" and record.fields.get("content-type") == ROW_TYPE:
+            self.finish()
+            self._restore_row(record)
         elif capture := to_capture(record):
             self.finish()
             if self._originals is None or is_wanted(capture, self._originals):
@@ -115,6 +119,8 @@ class _Rows:
         visit = self._analyse(capture)
         if choices.languages and visit.language not in choices.languages:
             return
+        with suppress(KeyError, ValueError):
+            visit.relevance = float(record.fields["saba-relevance"])
         if capture.size is not None:
             visit.bytes = capture.size
         if self._originals is not None:
@@ -127,6 +133,19 @@ class _Rows:
             self.weight += 3 * len(self.outcome.copies[-1][1])
         else:
             self.visits.append(visit)
+
+    def _restore_row(self, record: Record) -> None:
+        """A crawl that dropped a page's body left its row instead."""
+        try:
+            visit = _ROW.decode(record.block)
+        except ValueError:
+            self.outcome.flaws.append(Flaw(record.offset, "Saba's row cannot be read"))
+            return
+        languages = self._shard.choices.languages
+        if self._originals is None and (not languages or visit.language in languages):
+            visit.warc_file = visit.warc_offset = None
+            self.visits.append(visit)
+            self.weight += _ROW_WEIGHT + _LINK_WEIGHT * len(visit.link_targets or ())
 
     def _restore_notes(self, record: Record) -> None:
         if self._originals is not None:

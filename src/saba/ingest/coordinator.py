@@ -4,6 +4,7 @@ A worker given a byte range can only guess where a record starts, since a body m
 own. Its rows count only if it began just where the shard before it ended; else that range is read again.
 """
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -23,9 +24,13 @@ MIN_SHARD = 2**20
 
 _COMMIT_SECONDS = 2
 
+log = logging.getLogger("saba")
+
 
 @dataclass
 class Tally:
+    """How far a run has come. Bytes are the files' own, as they lie on disk."""
+
     total_bytes: int = 0
     done_bytes: int = 0
     files: int = 0
@@ -47,8 +52,7 @@ class Coordinator:
     writer: CollectionWriter
     executor: Executor
     ledger: Ledger
-    watch: Callable[[Tally], None]
-    warn: Callable[[str], None]
+    watch: Callable[[Tally], None] | None = None
     tally: Tally = field(default_factory=Tally)
     _originals: bytes | None = None
     _unplanned: float = 0
@@ -75,7 +79,7 @@ class Coordinator:
     def tell(self, note: Note) -> None:
         self.writer.note(note)
         self.tally.damage += note.count * (note.kind == NoteKind.DAMAGE)
-        self.warn(note.detail or "")
+        log.warning("%s", note.detail)
 
     def _start(self, source: Source, choices: Choices) -> _Job:
         entry = (
@@ -136,7 +140,7 @@ class Coordinator:
         source = entry.source
         if outcome.rows and outcome.table:
             layout.replace_file(part.path, outcome.table)
-            writer.adopt(part, outcome.rows)
+            writer.adopt(part, outcome.rows - len(outcome.copies))
         for visit, record in outcome.copies:
             visit.warc_file, visit.warc_offset = writer.append_warc(record)
             writer.add(visit)
@@ -164,4 +168,5 @@ class Coordinator:
     def _progress(self, job: _Job, done_bytes: int) -> None:
         self.tally.done_bytes += done_bytes - job.done_bytes
         job.done_bytes = done_bytes
-        self.watch(self.tally)
+        if self.watch:
+            self.watch(self.tally)

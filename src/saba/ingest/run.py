@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from saba.collection.reader import Collection
 from saba.derive.tables import Tables
-from saba.ingest.coordinator import Coordinator
+from saba.ingest.coordinator import Coordinator, log
 from saba.ingest.inputs import find_inputs, is_stream
 from saba.ingest.originals import wanted_keys
 from saba.ingest.overlap import drop_repeats
@@ -86,4 +86,4 @@ def _tell_once(coordinator: Coordinator, notes: Sequence[Note]) -> None:
         if coordinator.ledger.is_new(note.detail or ""):
             coordinator.tell(note)
         else:
-            coordinator.warn(note.detail or "")
+            log.warning("%s", note.detail)

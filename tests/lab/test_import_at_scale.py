@@ -1,0 +1,70 @@
+import pytest
+
+import saba
+from saba import cluster
+from saba.ingest import coordinator
+from saba.records import SabaError
+from support.archives import PACKINGS, by_record, log_line, select, stories, write
+from support.cli import run_saba
+from support.dask_cluster import dask_cluster
+from support.imports import quick_import
+from support.lab_s3 import BUCKET, s3_store
+from support.web import free_port
+
+pytestmark = pytest.mark.lab
+
+PAGES = "SELECT url, status, verdict, digest, language, duplicate_of, warc_offset FROM pages ORDER BY url"
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_census(tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    records = stories(1200, sites=7)
+    write(tmp_path / "in" / "a.warc.gz", by_record(records[:800]))
+    write(tmp_path / "in" / "b.warc.gz", PACKINGS["gzip whole"](records[800:]))
+    write(tmp_path / "in" / "c.log", [log_line(f"/{n}", second=n) for n in range(500)])
+    quick_import(tmp_path / "alone", tmp_path / "in")
+    monkeypatch.setitem(coordinator.MAX_SHARD, "warc", 60_000)
+    killed_at = []
+    with dask_cluster() as (address, workers):
+
+        def kill_half_way(tally):
+            if tally.rows > 600 and not killed_at:
+                workers[0].kill()
+                killed_at.append(tally.rows)
+
+        done = saba.import_files(tmp_path / "in", tmp_path / "out", cluster=address, progress=kill_half_way)
+    assert killed_at[0] < 800 and done.rows == 1700
+    assert select(tmp_path / "out", PAGES, "pages") == select(tmp_path / "alone", PAGES, "pages")
+
+
+def test_an_absent_scheduler_is_named(tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with pytest.raises(SabaError, match="No Dask scheduler answers"):
+        saba.import_files(
+            write(tmp_path / "a", stories(1)), tmp_path / "out", cluster=f"127.0.0.1:{free_port()}"
+        )
+
+
+def test_inputs_on_s3_are_imported_and_searched_where_they_lie(tmp_path):
+    records, out = stories(900), tmp_path / "out"
+    files = {
+        "a.warc.gz": by_record(records[:800]),
+        "deep/b.wacz": PACKINGS["wacz"](records[800:]),
+        "c.log.xz": PACKINGS["xz"]([log_line("/a"), log_line("/b")]),
+    }
+    with s3_store() as (system, variables):
+        system.pipe({f"{BUCKET}/crawl/{name}": content for name, content in files.items()})
+        assert (
+            "Read 800 rows"
+            in run_saba("import", f"s3://{BUCKET}/crawl/*.gz", "-o", out, env=variables).stderr
+        )
+        again = run_saba("import", f"s3://{BUCKET}/crawl", "-o", out, env=variables).stderr
+        assert "Read 102 rows from 2 files" in again and "Passed over 1 file" in again
+        assert "story/850" in run_saba("search", out, '"Story 850"', env=variables).stdout
+        absent = run_saba("import", f"s3://{BUCKET}/none.warc", "-o", out, env=variables, expect=2)
+        assert "does not exist" in absent.stderr
+        wrong = {**variables, "AWS_SECRET_ACCESS_KEY": "wrong"}
+        assert (
+            "credentials" in run_saba("import", f"s3://{BUCKET}/crawl", "-o", out, env=wrong, expect=2).stderr
+        )
