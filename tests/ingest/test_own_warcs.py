@@ -33,7 +33,7 @@ def test_the_demo_crawls_warcs_give_its_census(tmp_path):
     assert_same_rows(crawled, imported)
     before, after = (saba.report(folder).collections["web"] for folder in (crawled, imported))
     assert before["pages"] > 50
-    assert {key for key in before if before[key] != after[key]} <= {"methods"}
+    assert {key for key in before if before[key] != after[key]} <= {"runs"}
 
 
 @pytest.mark.parametrize("options", [{}, {"text_only": True, "topic": "rivers", "language": "fa"}], ids=str)
