@@ -45,6 +45,7 @@ NOISE = [
     ("Generated in 0.023 seconds", "Generated in 0.4 seconds"),
     ("Posted 15 June 2025, 3 views", "Posted 15 June 2025, 8 views"),
     ("<span id=hitCounter>17</span>", "<span id=hitCounter>18</span>"),
+    ("<div class=docInfo>a.txt by Ana</div>", "<div class=docInfo>a.txt (external edit)</div>"),
     ("9f86d081884c7d65", "2c26b46b68ffc68f"),
     ("Request ID: 83741", "Request ID: 11290"),
     ("123e4567-e89b-12d3-a456-426614174000", "00112233-4455-6677-8899-aabbccddeeff"),
@@ -111,6 +112,8 @@ def test_a_page_of_few_words_changes_with_its_picture():
     page = "<h1>Picture of the day</h1><img src='{}'>"
     assert compare(page.format("gull.jpg"), page.format("seal.jpg")).changed
     assert not compare(page.format("gull.jpg?t=1"), page.format("gull.jpg?t=2")).changed
+    advert = "<h1>Contact</h1><a href='//shoes.com/'><img src='/promotions/{}.gif'></a>"
+    assert not compare(advert.format(1), advert.format(2)).changed
 
 
 def test_any_text_equals_itself_and_differs_from_itself_with_a_word_more():

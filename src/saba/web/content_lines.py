@@ -50,6 +50,7 @@ def content_lines(html: str, url: str) -> list[Line]:
         target = resolve(url, link.attributes.get("href") or "")
         if target and domain_of(host_of(target)) != home:
             link.insert_before(_LEAVES_SITE)
+            _remove(link.css("img"))
     # A page of few words is about its pictures.
     if len(body.text(separator=" ").split(maxsplit=_FEW_WORDS)) < _FEW_WORDS:
         for picture in body.css("img[src]"):
@@ -79,7 +80,7 @@ def _furniture(body: LexborNode) -> list[LexborNode]:
     for node in body.css("[class],[id],body>header"):
         attributes = node.attributes
         label = f"{attributes.get('class') or ''} {attributes.get('id') or ''} {node.tag}"
-        words = {word.lower() for word in _NAME_WORDS.findall(label)}
+        words = {word.lower() for word in _NAME_WORDS.findall(label) + label.split()}
         kinds = {kind for kind, known in names.items() if not known.isdisjoint(words)}
         if not kinds or "content" in kinds or node.tag == "body" or node.css_first("h1,main"):
             continue
