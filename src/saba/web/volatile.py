@@ -16,6 +16,7 @@ _CLOCK_SLACK = 2
 # In running prose, "300 visitors" is a fact that someone wrote.
 _MAX_COUNTER_WORDS = 14
 _SENTENCE_END = re.compile(r"(?<!\bno)[.!?؟]\s|\s[|•·–—-]\s")
+_LETTERS = re.compile(r"[^\W\d]+")
 _NUMBER = r"\d+(?:[.,٬٫]\d+)*"
 _SECONDS = r"\d\d?:\d\d:\d\d"
 _ZONE = r"(?:\.\d+)?(?:\s?[ap]\.?m\b)?(?:z\b|\s?(?:utc|gmt)\b)?(?:\s?[+-]\d\d:?\d\d)?"
@@ -50,7 +51,8 @@ def any_of(words: Iterable[str]) -> str:
 def terms(line: str, time: float) -> Iterator[Term]:
     """`line` is `plain` text from a copy made at `time`."""
     for sentence in _SENTENCE_END.split(line):
-        for match in _pattern(sentence.count(" ") < _MAX_COUNTER_WORDS).finditer(sentence):
+        is_short = len(_LETTERS.findall(sentence)) <= _MAX_COUNTER_WORDS
+        for match in _pattern(is_short).finditer(sentence):
             text, kind = match[0], match.lastgroup
             if kind == "date":
                 yield Term(" ".join(re.findall(r"\w+", text)), _is_today(text, time))
@@ -103,7 +105,7 @@ def _pattern(with_counters: bool) -> re.Pattern[str]:
 def _is_today(text: str, time: float) -> bool:
     """Whether the date was that day's in some time zone, by the Gregorian or the Jalali calendar."""
     numbers = [int(number) for number in re.findall(r"\d+", text)]
-    named = [_months()[word] for word in re.findall(r"[^\W\d]+", text) if word in _months()]
+    named = [_months()[word] for word in _LETTERS.findall(text) if word in _months()]
     for hours in (-12, 0, 14):
         today = datetime.fromtimestamp(time + hours * 3600, UTC).date()
         for year, month, day in ((today.year, today.month, today.day), _jalali(today)):
