@@ -30,13 +30,15 @@ def measure(scope: Scope) -> Census:
 def _seeds(scope: Scope) -> Census:
     scope.tables.connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE seeds AS
-        SELECT url, coalesce(final_verdict, verdict, 'not_fetched') AS verdict, status, reason, final_url,
+        SELECT url, coalesce(final_verdict, verdict, 'not_fetched') AS verdict, status,
+               if(verdict = 'redirect', coalesce(end_reason, reason), reason) AS reason, final_url,
                if(verdict IS NULL, coalesce(cause, 'waiting'), NULL) AS skipped
         FROM (
             SELECT url FROM notes WHERE kind = 'seed' AND url IS NOT NULL
             UNION SELECT url FROM counted WHERE discovery = 'seed'
         ) {"" if scope.narrowed else "LEFT"} JOIN counted USING (url)
         LEFT JOIN (SELECT url, cause FROM skipped) USING (url)
+        LEFT JOIN (SELECT url AS final_url, reason AS end_reason FROM pages) USING (final_url)
     """)
     verdicts = dict(scope.tables.fetch("SELECT verdict, count(*) FROM seeds GROUP BY 1 ORDER BY 2 DESC, 1"))
     scope.shares["seed_verdicts"] = plain_breakdown(verdicts)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from saba.reporting import as_csv, bar_charts, line_charts
 from saba.reporting.document import Findings, Plot, Section, Subject, Table, Text
-from saba.reporting.html_tables import STATIC_ROWS, HtmlWording, browsing_data, render_table
+from saba.reporting.html_tables import STATIC_ROWS, HtmlWording, browsing_data, is_turned, render_table
 from saba.reporting.locale import Locale
 from saba.reporting.wording import Wording
 from saba.version import VERSION
@@ -98,8 +98,9 @@ class _Page:
         grid = f'<div class="grid" tabindex="0">{render_table(table, words)}</div>'
         if isinstance(table.chart, Plot) and len(table.rows) > 10:
             grid = f"<details><summary>{words.say('words.values')}</summary>{grid}</details>"
+        width = len(table.rows) + 1 if is_turned(table) else len(table.columns)
         layout = "list" if table.columns[0].kind != "label" or table.browse else "plain"
-        layout = ("charted wide" if len(table.columns) > 5 else "charted") if chart else layout
+        layout = ("charted wide" if width > 4 + (not is_turned(table)) else "charted") if chart else layout
         layout += " several" if sum(bool(column.web) for column in table.columns) > 1 else " single"
         return (
             f'<figure class="{layout}" data-name="{table.key}"{attributes}>'

@@ -4,7 +4,20 @@ from typing import Any
 
 from saba.records import DEAD, SOFT_DEAD, UNKNOWN
 from saba.reporting.document import MOST_GROUPED, Cell, Table
-from saba.reporting.svg import COLOURS, GREY, INK, MUTED, RULE, SOLE, WIDTH, Canvas, shorten, ticks, width_of
+from saba.reporting.svg import (
+    COLOURS,
+    GREY,
+    INK,
+    MUTED,
+    RULE,
+    SOLE,
+    WIDTH,
+    Canvas,
+    colour_at,
+    shorten,
+    ticks,
+    width_of,
+)
 from saba.reporting.tables import REST
 from saba.reporting.wording import Wording
 
@@ -48,7 +61,8 @@ def bars(table: Table, words: Wording, title: str) -> str:
         return _stacked(table, drawn, words, title, in_percent)
     canvas = Canvas(words.locale.rtl)
     names = [words.heading(table.columns[place]) for place in drawn]
-    top = canvas.legend(list(zip(names, COLOURS, strict=False))) if len(drawn) > 1 else 4
+    colours = [colour_at(column.web.colour) for column in table.columns if column.web]
+    top = canvas.legend(list(zip(names, colours, strict=True))) if len(drawn) > 1 else 4
     thickness = {1: 17, 2: 13}.get(len(drawn), 11)
     pitch = (thickness + 1) * len(drawn) + 12
     labels = [words.cell(row[0], table.columns[0]) for row in table.rows]
@@ -71,7 +85,7 @@ def bars(table: Table, words: Wording, title: str) -> str:
         for series, place in enumerate(drawn):
             cell, edge = row[place], y + 6.5 + series * (thickness + 1)
             if value := _value(cell):
-                colour = COLOURS[series] if len(drawn) > 1 else tones.get(row[0], SOLE)
+                colour = colours[series] if len(drawn) > 1 else tones.get(row[0], SOLE)
                 canvas.box(left, edge, max(value * scale, 1), thickness, colour)
             if isinstance(cell, dict) and cell["low"] is not None and value:
                 _whisker(

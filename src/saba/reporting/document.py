@@ -48,12 +48,14 @@ class Web(NamedTuple):
     census: Census
     period: str | None = None
     published: bool = False
+    colour: int = 0  # Its place in the palette, the same in every chart.
     alone: bool = False  # A period of the report's only collection needs no other name.
 
 
 class Line(NamedTuple):
     name: Cell | Text
     points: Sequence[tuple[float, float]]
+    colour: int | None = None  # By default, its place among the lines.
 
 
 class Plot(NamedTuple):

@@ -40,15 +40,25 @@ class HtmlWording(Wording):
 
     def share(self, share: dict[str, Any]) -> str:
         count, percent, bounds = self.share_parts(share)
-        small = " ".join(
-            filter(None, (f"<span>{count}</span>" * bool(count), f"<span>[{bounds}]</span>" * bool(bounds)))
+        if not percent:
+            return count
+        return (
+            percent
+            + (f" <span>({count})</span>" if count else "")
+            + (f"<small>{bounds}</small>" if bounds else "")
         )
-        return f"{percent}<small>{small}</small>" if percent else count
 
     def cell(self, value: Any, column: Column) -> str:
         shown = super().cell(value, column)
         absent = (value.value if isinstance(value, Cell) else value) is None
         return f'<span class="absent">{shown}</span>' if absent else shown
+
+
+def is_turned(table: Table) -> bool:
+    """Whether the webs are so many that they stand in rows."""
+    return (
+        sum(bool(column.web) for column in table.columns) > MOST_GROUPED and table.columns[0].kind == "label"
+    )
 
 
 def render_table(table: Table, words: HtmlWording) -> str:
@@ -62,7 +72,7 @@ def render_table(table: Table, words: HtmlWording) -> str:
     totals = ["" if total is None else words.show(total) for total in table.totals or ()]
     foot = [words.total(table), *totals] if totals else None
     kinds: list[str] = ["n" if column.kind in NUMERIC else column.kind for column in table.columns]
-    if sum(bool(column.web) for column in table.columns) > MOST_GROUPED and table.columns[0].kind == "label":
+    if is_turned(table):
         head, *body = map(list, zip(head, *body, *([foot] if foot else []), strict=True))
         foot, kinds = None, ["label", *["n"] * (len(head) - 1)]
     return _grid(head, body, foot, kinds)

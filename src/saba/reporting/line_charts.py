@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from itertools import cycle, pairwise
+from itertools import pairwise
 from math import ceil, floor, log10
 
-from saba.reporting.document import Column, Plot
-from saba.reporting.svg import COLOURS, GREY, MUTED, RULE, WIDTH, Canvas, ticks, width_of
+from saba.reporting.document import Column, Line, Plot
+from saba.reporting.svg import GREY, MUTED, RULE, WIDTH, Canvas, colour_at, ticks, width_of
 from saba.reporting.wording import Wording
 
 _HEIGHT = 190
@@ -16,14 +16,10 @@ def plot(chart: Plot, words: Wording, title: str) -> str:
     lines = [
         (
             words.show(line.name),
-            [
-                point
-                for point in line.points
-                if None not in point and (not chart.logarithmic or min(point) > 0)
-            ],
-            colour,
+            _drawable(line, chart),
+            colour_at(place if line.colour is None else line.colour),
         )
-        for line, colour in zip(chart.lines, cycle(COLOURS))
+        for place, line in enumerate(chart.lines)
     ]
     points = [point for _, found, _ in lines for point in found]
     if not points:
@@ -57,6 +53,10 @@ def plot(chart: Plot, words: Wording, title: str) -> str:
         for x, y in path if chart.style == "dots" or len(path) == 1 else ():
             canvas.dot(x, y, 3, colour)
     return canvas.finish(bottom + 46, title)
+
+
+def _drawable(line: Line, chart: Plot) -> list[tuple[float, float]]:
+    return [point for point in line.points if None not in point and (not chart.logarithmic or min(point) > 0)]
 
 
 def _marks(values: list[float], axis: Column, logarithmic: bool) -> list[float]:

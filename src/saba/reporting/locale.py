@@ -34,7 +34,8 @@ class Locale:
         return str(self.phrases[key])
 
     def digits(self, text: str) -> str:
-        return text.translate(self._digits)
+        # In right-to-left text, the side on which a percent sign falls would depend on the word before.
+        return ("\u061c" if self.rtl and text.endswith("%") else "") + text.translate(self._digits)
 
     def count(self, number: float) -> str:
         return self.digits(f"{round(number):,}")
@@ -54,7 +55,7 @@ class Locale:
     def size(self, size: float) -> str:
         units = self.phrases["format.sizes"]
         power = min(len(units) - 1, max(0, int(size).bit_length() - 1) // 10)
-        return f"{self.digits(f'{size / 1024**power:,.{min(power, 1)}f}')}\xa0{units[power]}"
+        return f"{self.digits(f'{size / 1024**power:,.{min(power, 1)}f}')} {units[power]}"
 
     def date(self, moment: str) -> str:
         """The day, in UTC, of an ISO time."""

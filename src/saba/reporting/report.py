@@ -80,7 +80,11 @@ class Report:
             webs += [
                 Web(web.name, census, period, alone=len(ours) == 1) for period, census in periods.items()
             ] or [web]
-        return Subject(ours, webs, self._where)
+        return Subject(_coloured(ours), _coloured(webs), self._where)
+
+
+def _coloured(webs: Sequence[Web]) -> list[Web]:
+    return [web._replace(colour=place) for place, web in enumerate(webs)]
 
 
 def _known(format: str) -> str:

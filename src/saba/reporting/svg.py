@@ -62,7 +62,7 @@ class Canvas:
                 x, y = 2, y + 19
             self.box(x, y - 5, 10, 10, colour)
             self.text(x + 15, y, name, size=12)
-            x += width_of(name) + 26
+            x += width_of(name) + 30
         return y + 16
 
     def finish(self, height: float, title: str) -> str:
@@ -71,6 +71,10 @@ class Canvas:
             f'height="{height:.0f}" role="img" direction="ltr" font-family="{_FONTS}">'
             f"<title>{escape(title)}</title>{''.join(self._parts)}</svg>"
         )
+
+
+def colour_at(place: int) -> str:
+    return COLOURS[place % len(COLOURS)]
 
 
 def width_of(text: str) -> float:

@@ -8,6 +8,8 @@ from saba.reporting.document import MOST_GROUPED, Cell, Column, Kind, Line, Plot
 
 REST = "(rest)"
 
+_NOT_MEASURED = "words.table_not_measured"
+
 
 def section(key: str, *blocks: Table | Text | list[Table] | list[Text] | None) -> Section | None:
     kept: list[Table | Text] = []
@@ -16,6 +18,16 @@ def section(key: str, *blocks: Table | Text | list[Table] | list[Text] | None) -
             kept.extend(block)
         elif block is not None:
             kept.append(block)
+    # What was not measured is told once, at the end.
+    absent = [block for block in kept if block.key == _NOT_MEASURED]
+    if len(absent) > 1:
+        kept = [block for block in kept if block.key != _NOT_MEASURED]
+        kept.append(
+            Text(
+                "words.tables_not_measured",
+                {"titles": [Text("words.quoted", each.values) for each in absent]},
+            )
+        )
     return Section(key, kept) if kept else None
 
 
@@ -75,7 +87,7 @@ def _share(web: Web, breakdown: Breakdown | None, label: str) -> Any:
 
 
 def not_measured(key: str) -> Text:
-    return Text("words.table_not_measured", {"title": Text(f"tables.{key}.title")})
+    return Text(_NOT_MEASURED, {"title": Text(f"tables.{key}.title")})
 
 
 def figures(webs: Sequence[Web], key: str, paths: dict[str, Kind], *, bars: bool = False) -> Table | Text:
@@ -118,6 +130,7 @@ def curves(webs: Sequence[Web], key: str, path: str, x: Column, y: Column, **opt
     series = [{record[x.key]: record[y.key] for record in records} for _, records in found]
     rows = [[at, *(values.get(at, "") for values in series)] for at in sorted(set().union(*series))]
     lines = [
-        Line(name_of(web), sorted(values.items())) for (web, _), values in zip(found, series, strict=True)
+        Line(name_of(web), sorted(values.items()), web.colour)
+        for (web, _), values in zip(found, series, strict=True)
     ]
     return Table(key, [x, *(y._replace(web=web) for web, _ in found)], rows, Plot(x, y, lines, **options))

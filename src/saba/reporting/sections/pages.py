@@ -25,6 +25,7 @@ def census(subject: Subject) -> Section | None:
     tunnels: dict[str, Kind] = {"tunnels": "count"} if any(web.census.get("tunnels") for web in webs) else {}
     return section(
         "census",
+        Text("words.cells") if len(webs) > 1 else None,
         Text("words.few_sites")
         if any(1 < web.census["sites"] < FEW_SITES for web in subject.collections)
         else None,

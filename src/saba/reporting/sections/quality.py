@@ -1,5 +1,6 @@
 """How the crawl or import went."""
 
+from saba.census.scope import Census
 from saba.reporting.document import Cell, Column, Kind, Section, Subject, Table, Text, Web
 from saba.reporting.sections.rot import VERDICTS
 from saba.reporting.tables import figures, listings, lookup, section, shares
@@ -59,6 +60,10 @@ def quality(subject: Subject) -> Section | None:
     )
 
 
+def _reason(seed: Census) -> str:
+    return "" if seed["verdict"] == "ok" else seed["reason"] or ""
+
+
 def _seeds(web: Web) -> Table:
     columns = [
         Column("url", "url"),
@@ -71,10 +76,12 @@ def _seeds(web: Web) -> Table:
         [
             seed["url"],
             seed["verdict"],
-            Cell(seed["skipped"], "label", "causes") if seed["skipped"] else seed["reason"] or "",
+            Cell(seed["skipped"], "label", "causes") if seed["skipped"] else _reason(seed),
             "" if seed["final_url"] in (None, seed["url"]) else seed["final_url"],
         ]
         for seed in seeds
     ]
+    if not any(row[-1] for row in rows):
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
     cut = [Text("words.cut", {"shown": len(rows), "total": total})] if total > len(rows) else []
     return Table("seeds", columns, rows, about=web, notes=cut, browse=True)
