@@ -26,7 +26,7 @@ from saba.web.words import tokenise
 _READ_ROLES = (Role.PAGE, Role.PROBE)
 _TEXT_TYPES = HTML_TYPES | {"text/plain", "text/css"}
 _STYLE_REFERENCE = re.compile(r"""(?:url\(\s*["']?|@import\s+["'])([^"'()\s]{1,2000})""", re.IGNORECASE)
-_FEW_WORDS = 30
+_FEW_WORDS = 10
 _MAX_ANCHOR_TEXT = 200
 
 

@@ -32,6 +32,7 @@ class CrawlOptions(RunOptions, total=False):
     include: str | Sequence[str] | None
     exclude: str | Sequence[str] | None
     embeds: bool | None
+    ignore_nofollow: bool | None
     text_only: bool | None
     language: str | Sequence[str] | None
     topic: str | None

@@ -19,6 +19,9 @@ from saba.cli.options import config_option, given, network_options, run_options
 @click.option("--include", multiple=True, metavar="REGEX", help="Only URLs that match one of these.")
 @click.option("--exclude", multiple=True, metavar="REGEX", help="No URL that matches. Repeatable.")
 @click.option("--embeds/--no-embeds", default=None, help="Images, styles and scripts.  [default: embeds]")
+@click.option(
+    "--ignore-nofollow", is_flag=True, default=None, help="Follow nofollow links; robots.txt still holds."
+)
 @click.option("--language", multiple=True, metavar="CODE", help="Steer towards a language, such as fa.")
 @click.option("--topic", metavar="WORDS", help="Steer towards pages with these words.")
 @click.option(

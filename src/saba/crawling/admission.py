@@ -85,7 +85,7 @@ class Admission:
             is_embed = kind == _EMBED
             entry = Entry(url, depth, Discovery.EMBED if is_embed else Discovery.LINK, tunnel=tunnel)
             objection, rank = held, float(depth)
-            if not is_embed and (kind == _NOFOLLOW or not follows):
+            if not is_embed and (kind == _NOFOLLOW or not follows) and self._filters.obeys_nofollow:
                 objection = objection or SkipCause.NOFOLLOW
             elif self._sorter is not None and is_embed:
                 rank = _EMBED_RANK_IN_FOCUS

@@ -40,7 +40,18 @@ _PROGRESS_SECONDS = 0.25
 _SHARE_OF_DISK = 0.85
 # A revisit's own URLs, then the links that it finds, go before anything left by a crawl.
 _REVISIT_RANK, _NEW_LINK_SHIFT, _REVISIT_CEILING = -3e6, -2e6, -1e6
-_WIDENING = ("scope", "suffix", "include", "exclude", "embeds", "text_only", "max_depth", "tunnel", "order")
+_WIDENING = (
+    "scope",
+    "suffix",
+    "include",
+    "exclude",
+    "embeds",
+    "ignore_nofollow",
+    "text_only",
+    "max_depth",
+    "tunnel",
+    "order",
+)
 
 
 class Progress(NamedTuple):

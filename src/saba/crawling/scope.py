@@ -21,6 +21,7 @@ class Filters:
     def __init__(self, settings: CrawlSettings) -> None:
         self._settings = settings
         self._include, self._exclude = UrlPatterns(settings.include), UrlPatterns(settings.exclude)
+        self.obeys_nofollow = not settings.ignore_nofollow
         self.suffixes = tuple(_suffix(suffix) for suffix in settings.suffix)
 
     def objection(self, entry: Entry) -> SkipCause | None:

@@ -28,6 +28,7 @@ class CrawlSettings(NetworkSettings, frozen=True, kw_only=True, forbid_unknown_f
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     embeds: bool = True
+    ignore_nofollow: bool = False
     text_only: bool = False
     language: tuple[str, ...] = ()
     topic: str | None = None

@@ -61,6 +61,7 @@ class Pattern(msgspec.Struct, array_like=True):
 
     pages: int = 0
     stale: int = 0  # Pages in a row that brought nothing new.
+    stale_parents: int = 0  # Those of them that led to further URLs.
     stale_from_depth: int = 0
     wordings: list[int] = []
     stopped: bool = False
@@ -78,7 +79,7 @@ def why_spent(patterns: dict[str, Pattern], name: str | None, depth: int, max_pa
     pages, levels = (
         (STALE_DATED_PAGES, STALE_DATED_DEPTH) if _DATED.search(name) else (STALE_PAGES, STALE_DEPTH)
     )
-    if pattern.stale >= pages or min(pattern.stale, depth - pattern.stale_from_depth) >= levels:
+    if pattern.stale >= pages or min(pattern.stale_parents, depth - pattern.stale_from_depth) >= levels:
         return f"{pattern.stale:,} pages in a row with nothing new"
     return None
 
@@ -99,10 +100,13 @@ def count_page(patterns: dict[str, Pattern], name: str, visit: Visit, new_links:
     if _DATED.search(name):
         is_new = is_new and not _names_unlikely_year(visit.url)
     elif not is_new:
-        is_new = any(pattern_of(link) != name for link in new_links)  # A page of a catalogue's index.
+        # A page of a catalogue's index.
+        others = (other for other in map(pattern_of, new_links) if other != name)
+        is_new = sum(other not in patterns or not patterns[other].stopped for other in others) > 1
     if is_new or not pattern.stale:
         pattern.stale_from_depth = visit.depth or 0
     pattern.stale = 0 if is_new else pattern.stale + 1
+    pattern.stale_parents = 0 if is_new else pattern.stale_parents + bool(new_links)
 
 
 def _names_unlikely_year(url: str) -> bool:

@@ -15,8 +15,9 @@ MAX_SITEMAP_ENTRIES = 100_000
 
 _ROOT = re.compile(r"<(?:(\w{1,20}):)?(urlset|sitemapindex|feed|rss|RDF)[\s>]")
 _TEXT = r"\s*+(?:<!\[CDATA\[([^\]]{0,8192}+)\]\]>\s*+|([^<]{0,8192}+))<"
-_ITEM_LINK = re.compile(rf"<(item)[\s>]|<link>{_TEXT}")
+_ITEM_LINK = re.compile(rf"<(item)[\s>]|<(link|guid)(?:\s[^<>]{{0,200}}+)?>{_TEXT}")
 _ENTRY_LINK = re.compile(r"<(entry)[\s>]|<link\s([^<>]{0,8192}+)>")
+_BARE_ENTRY = re.compile(r"<sitemap>\s*+(http[^<]{1,8192}+)<")
 _HREF = re.compile(r"""href\s*=\s*["']([^"']*)""")
 _OTHER_RELATION = re.compile(r"""rel\s*=\s*["'](?!alternate)""")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
@@ -46,13 +47,15 @@ def read_sitemap(body: bytes) -> Sitemap:
         )
     kind = "rss" if root[2] == "RDF" else root[2]
     if kind in ("rss", "feed"):
-        urls = _feed_links(text, kind)
+        urls = _rss_links(text) if kind == "rss" else _atom_links(text)
     else:
         # Only the root's own prefix: <image:loc> is not a page.
         prefix = f"(?:{root[1]}:)?" if root[1] else ""
         urls = [
             found[1] or _unescape(found[2] or "") for found in re.finditer(rf"<{prefix}loc\s*>{_TEXT}", text)
         ]
+    if kind == "sitemapindex" and not urls:
+        urls = [_unescape(found) for found in _BARE_ENTRY.findall(text)]
     if f"{root[2]}>" not in text[root.end() :]:
         problem = problem or "it ends early"
     if len(urls) > MAX_SITEMAP_ENTRIES:
@@ -70,16 +73,27 @@ def _unescape(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
 
-def _feed_links(text: str, kind: str) -> list[str]:
-    urls = []
-    in_item = False
-    for found in (_ITEM_LINK if kind == "rss" else _ENTRY_LINK).finditer(text):
+def _rss_links(text: str) -> list[str]:
+    items: list[dict[str, str]] = []
+    for found in _ITEM_LINK.finditer(text):
         if found[1]:
-            in_item = True
-        elif in_item and kind == "rss":
-            urls.append(found[2] or _unescape(found[3] or ""))
-            in_item = False
-        elif in_item and not _OTHER_RELATION.search(found[2]) and (href := _HREF.search(found[2])):
+            items.append({})
+        elif items:
+            items[-1].setdefault(found[2], found[3] or _unescape(found[4] or ""))
+    return [
+        item.get("link") or item["guid"]
+        for item in items
+        if item.get("link") or "://" in item.get("guid", "")
+    ]
+
+
+def _atom_links(text: str) -> list[str]:
+    urls = []
+    in_entry = False
+    for found in _ENTRY_LINK.finditer(text):
+        if found[1]:
+            in_entry = True
+        elif in_entry and not _OTHER_RELATION.search(found[2]) and (href := _HREF.search(found[2])):
             urls.append(_unescape(href[1]))
-            in_item = False
+            in_entry = False
     return urls

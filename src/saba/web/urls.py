@@ -1,17 +1,19 @@
 """URLs in one spelling: WHATWG parsing, then the normalisations of RFC 3986 that cannot change a page."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-import can_ada
+import ada_url
 
 from saba.web.datafiles import load_lists
 
 MAX_URL_LENGTH = 8192
 
-_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+# A stray "%" keeps the escapes after it, which could otherwise join it in a new one.
+_ESCAPE = re.compile(r"%(?:[0-9a-fA-F]{2}|[0-9a-fA-F]?(?:%[0-9a-fA-F]{0,2})+)")
+_UNTIDY = re.compile(r"%(?![89A-F][0-9A-F]|20)")
 _UNRESERVED = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
 _SESSION_KEY = re.compile(r"[0-9a-f]{26,40}")
 _PATH_SESSION = re.compile(r";jsessionid=[^/;?]*|/\((?:[A-Z]\([a-z0-9]{20,}\))+\)(?=/)", re.IGNORECASE)
@@ -30,34 +32,41 @@ def parameter_pattern(kind: str) -> re.Pattern[str]:
 def normalise(url: str) -> str | None:
     """The one spelling of an absolute http or https URL; None for anything else."""
     try:
-        return _finish(can_ada.parse(url))
-    except (ValueError, TypeError):
+        return _finish(ada_url.normalize_url(url))
+    except ValueError:
         return None
 
 
 def resolve(base: str, reference: str) -> str | None:
-    return Resolver(base).resolve(reference)
+    try:
+        return _finish(ada_url.join_url(base, reference))
+    except ValueError:
+        return normalise(reference)
+
+
+_resolve_remembered = lru_cache(maxsize=2**15)(resolve)
 
 
 class Resolver:
-    """Resolves the many links of one page."""
+    """Resolves the many links of one page, most of which its neighbours had too."""
 
     def __init__(self, base: str, charset: str = "utf-8") -> None:
         self._charset = charset
-        try:
-            self._base: can_ada.URL | None = can_ada.parse(base)
-        except (ValueError, TypeError):
-            self._base = None
+        self._base = base
+        path = base.partition("?")[0].partition("#")[0]
+        self._root = origin_of(path)
+        self._folder = path[: max(len(self._root), path.rfind("/") + 1)]
 
     def resolve(self, reference: str) -> str | None:
-        if self._base is None:
-            return normalise(reference)
         if self._charset != "utf-8" and "?" in reference and not reference.isascii():
             reference = _encode_query(reference, self._charset)
-        try:
-            return _finish(self._base + reference)
-        except (ValueError, TypeError):
-            return None
+        first = reference[:1]
+        if len(reference) < 500:
+            if first == "/" or reference.startswith(("http://", "https://")):
+                return _resolve_remembered(self._root, reference)
+            if (first.isalnum() or first == ".") and ":" not in reference:
+                return _resolve_remembered(self._folder, reference)
+        return resolve(self._base, reference)
 
 
 def _encode_query(reference: str, charset: str) -> str:
@@ -72,26 +81,33 @@ def _encode_query(reference: str, charset: str) -> str:
     return f"{path}?" + _NON_ASCII.sub(lambda run: quote(encode(run[0], "xmlcharrefreplace")[0]), query)
 
 
-def _finish(parsed: can_ada.URL) -> str | None:
-    url = parsed.href
+def _finish(url: str) -> str | None:
     if not url.startswith(("http://", "https://")):
         return None
     if "@" in url or "./" in url or ".:" in url:
-        parsed.username = parsed.password = ""
-        parsed.hostname = parsed.hostname.removesuffix(".")
-        url = parsed.href
+        origin = origin_of(url)
+        scheme, _, authority = origin.partition("://")
+        host = host_of(url)
+        port = authority.rpartition("@")[2][len(host) :]
+        if not host.rstrip("."):
+            return None
+        url = f"{scheme}://{host.rstrip('.')}{port}{url[len(origin) :]}"
     if "#" in url:
         url = url.partition("#")[0]
-    if "%" in url:
+    if "%" in url and _UNTIDY.search(url):
         url = _ESCAPE.sub(_tidy_escape, url)
-    if ";" in url or "((" in url or "/(" in url:
-        url = _PATH_SESSION.sub("", url)
+    if ";" in url or "/(" in url:
+        rest, removed = _PATH_SESSION.subn("", path_and_query(url))
+        if removed:
+            return normalise(origin_of(url) + rest)
     if "?" in url:
         url = _without_session(url)
     return url if len(url) <= MAX_URL_LENGTH else None
 
 
 def _tidy_escape(match: re.Match[str]) -> str:
+    if "%" in match[0][1:]:
+        return match[0]
     character = chr(int(match[0][1:], 16))
     return character if character in _UNRESERVED else match[0].upper()
 
@@ -140,7 +156,7 @@ def readable(url: str) -> str:
     """A URL as people write it. Spaces, controls and marks that reorder text stay escaped."""
     host = host_of(url)
     if "xn--" in host:
-        url = url.replace(host, can_ada.idna_decode(host), 1)
+        url = url.replace(host, ada_url.idna_to_unicode(host), 1)
     url = re.sub(r"(?:%[89A-Fa-f][0-9A-Fa-f])+", _decode_run, url)
     return _HIDDEN_CHARACTERS.sub(lambda found: quote(found[0]), url)
 
