@@ -12,7 +12,7 @@ CRAWL_LOG = f"""\
 2024-05-01T10:00:10.000Z   404         10 http://a.example/x LRX http://a.example/ text/html #002 20240501100009900+5 - - -
 2024-05-01T10:00:11.000Z    -6          - http://dead.example/ L http://a.example/ unknown #003 - - - -
 2024-05-01T10:00:12.000Z -9998          - http://a.example/private L http://a.example/ unknown #003 - - - -
-""".encode()  # noqa: E501
+""".encode()
 CDX = f""" CDX N b a m s k r M S V g
 example,a)/ 20240501100000 http://a.example/ text/html 200 {DIGEST} - - 500 0 a.warc.gz
 example,a)/ 20240601100000 http://a.example/ warc/revisit - {DIGEST} - - 300 500 a.warc.gz
