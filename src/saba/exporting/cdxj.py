@@ -13,10 +13,11 @@ from saba.exporting.summary import Summary
 from saba.exporting.surt import surt_key
 from saba.formats.archive import Archive, archive_kind, read_beginning
 from saba.formats.archive_records import GRAMMARS, MAX_HEAD
-from saba.formats.containers import open_location
+from saba.formats.containers import open_location, split_location
 from saba.formats.remote import is_remote
 from saba.records import SabaError
 from saba.searching.sources import PLACE, Row
+from saba.web.urls import normalise
 
 _PIECE = 2**14
 _CORRUPT: Any = igzip_lib.IsalError
@@ -53,6 +54,8 @@ def write_cdxj(tables: Tables, file: IO[str]) -> Summary:
 
 
 def _lines(location: str, rows: Iterable[Row], summary: Summary) -> Iterator[str]:
+    outer, inner = split_location(location)
+    filename = Path(inner or outer).name
     with open_location(location) as opened:
         beginning = read_beginning(opened)
         kind, packing = archive_kind(beginning.content) or "warc", beginning.packing
@@ -60,6 +63,9 @@ def _lines(location: str, rows: Iterable[Row], summary: Summary) -> Iterator[str
         for _, offset, url, time, media_type, status, digest in rows:
             if not seekable or offset < 0:
                 summary.dropped["not_seekable"] += 1
+                continue
+            if normalise(url) is None:
+                summary.dropped["bad_url"] += 1
                 continue
             opened.file.seek(offset)
             fields = {
@@ -69,7 +75,7 @@ def _lines(location: str, rows: Iterable[Row], summary: Summary) -> Iterator[str
                 "digest": digest and digest.removeprefix("sha1:"),
                 "length": _member_length(opened.file) if packing else _record_length(opened.file, kind),
                 "offset": offset,
-                "filename": Path(location.rpartition("#")[2] if ".wacz#" in location else location).name,
+                "filename": filename,
             }
             known = {name: str(value) for name, value in fields.items() if value is not None}
             summary.written += 1

@@ -15,10 +15,12 @@ _CAUSES = {
     "too_short": "too little text",
     "unreadable": "could not be parsed",
     "not_seekable": "in an archive that replay tools cannot seek in",
+    "bad_url": "not a valid URL",
     "no_host": "no host in the log; import it with --site",
     "query_cut": "query cut off by the log",
 }
 _MAX_LANGUAGES = 8
+_WORTH_TELLING = 0.001
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -37,7 +39,7 @@ class Summary(msgspec.Struct, kw_only=True):
         lines = [f"Exported {self.written:,} {unit}" + (f" with {words:,} words." if words else ".")]
         if words:
             lines.append(f"Words by the page's language: {_shares(self.words, words)}.")
-        if self.stray_words:
+        if self.stray_words.total() > words * _WORTH_TELLING:
             lines.append(f"In paragraphs of another language, about: {_shares(self.stray_words, words)}.")
         if self.opted_out:
             lines.append(f"Opted out of text mining: {self.opted_out:,}; --drop-opted-out leaves them out.")
