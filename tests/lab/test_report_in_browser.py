@@ -1,0 +1,105 @@
+import csv
+from datetime import date, timedelta
+from xml.etree import ElementTree
+
+import pytest
+
+import saba
+from saba.reporting.jalali import to_jalali
+from support.browser import chromium, watched_page
+from support.varied_web import FORMULA, log_only, varied_web
+
+pytestmark = pytest.mark.lab
+
+# Text of a chart that leaves its picture.
+CLIPPED = """() => [...document.querySelectorAll("svg text")].filter((text) => {
+    const inner = text.getBoundingClientRect(), outer = text.ownerSVGElement.getBoundingClientRect();
+    return inner.left < outer.left - 1 || inner.right > outer.right + 1;
+}).map((text) => text.textContent)"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reports")
+    webs = varied_web(folder / "one", sites=20), varied_web(folder / "two", 2, 4), log_only(folder / "log")
+    return {"one": saba.report(webs[0]), "three": saba.report(*webs)}
+
+
+@pytest.mark.parametrize("locale", ["en", "fa"])
+@pytest.mark.parametrize("name", ["one", "three"])
+def test_no_error_no_request_and_no_overflow(browser, reports, tmp_path, name, locale):
+    url = reports[name].save(tmp_path, locale=locale).as_uri()
+    with watched_page(browser) as (page, errors, requests):
+        page.goto(url)
+        for width in (1400, 390):
+            page.set_viewport_size({"width": width, "height": 900})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.evaluate(CLIPPED) == []
+        assert "<img src=x onerror=alert(1)>" in page.locator("[data-name=dead_links]").first.text_content()
+        assert page.locator("img").count() == 0
+        assert (errors, requests) == ([], [url])
+
+
+def test_it_reads_without_scripts(browser, reports, tmp_path):
+    with watched_page(browser, java_script_enabled=False) as (page, _, _):
+        page.goto(reports["one"].save(tmp_path).as_uri())
+        assert page.locator("[data-name=sites] tbody tr").count() == 21
+        assert page.locator("[data-name=status] svg").is_visible()
+        assert page.locator("button").count() == 0
+
+
+def test_the_parts_of_a_persian_url_stay_in_order(browser, reports, tmp_path):
+    with watched_page(browser) as (page, _, _):
+        page.goto(reports["one"].save(tmp_path, locale="fa").as_uri())
+        url = page.locator("bdi.url", has_text="/خبر/ایران/1403").first
+        whole, first, second = (each.bounding_box() for each in (url, *url.locator("bdi").all()))
+        assert whole["x"] < first["x"] < second["x"] < whole["x"] + whole["width"] - second["width"] - 10
+
+
+def test_charts_and_tables_can_be_saved(browser, reports, tmp_path):
+    def saved(name, kind):
+        with page.expect_download() as download:
+            page.locator(f"[data-name={name}] button", has_text=kind).click()
+        return download.value.path().read_text(encoding="utf-8-sig")
+
+    with watched_page(browser) as (page, errors, _):
+        page.goto(reports["one"].save(tmp_path).as_uri())
+        assert "OK (2xx)" in ElementTree.fromstring(saved("status", "SVG")).itertext()
+        rows = list(csv.reader(saved("status", "CSV").splitlines()))
+        assert {row[0]: int(row[1]) for row in rows[1:]} == reports["one"].collections["one"]["status"]
+        assert list(csv.reader(saved("damage", "CSV").splitlines()))[1][1] == f"'{FORMULA}"
+        assert errors == []
+
+
+def test_fifty_thousand_sites_sort_and_filter(browser, reports, tmp_path):
+    census = reports["one"].collections["one"]
+    table = [census["site_table"][0] | {"site": f"s{number}.ir", "pages": number} for number in range(50_000)]
+    large = type(reports["one"])({"one": census | {"site_table": table, "sites": len(table)}})
+    with watched_page(browser) as (page, errors, _):
+        page.goto(large.save(tmp_path).as_uri())
+        sites = page.locator("figure[data-name=sites]")
+        names = sites.locator("tbody td:first-child")
+        sites.get_by_role("button", name="Pages").click()
+        assert names.all_inner_texts()[:2] == ["s49999.ir", "s49998.ir"]
+        sites.get_by_role("button", name="Next").click()
+        assert sites.get_by_role("status").inner_text() == "16–30 of 50,000"
+        sites.get_by_role("searchbox").fill("S۴۳۲۱")
+        assert names.all_inner_texts() == [*(f"s4321{digit}.ir" for digit in range(9, -1, -1)), "s4321.ir"]
+        assert errors == []
+
+
+def test_jalali_dates_agree_with_the_browsers(browser):
+    days = [date(1970, 1, 1) + timedelta(days=offset) for offset in range(0, 47_000, 13)]
+    script = """(days) => {
+        const format = new Intl.DateTimeFormat("en-u-ca-persian", {timeZone: "UTC"});
+        return days.map((day) => Object.fromEntries(format.formatToParts(new Date(day)).map((p) => [p.type, p.value])))
+            .map((parts) => [+parts.year, +parts.month, +parts.day]);
+    }"""
+    with watched_page(browser) as (page, _, _):
+        assert page.evaluate(script, list(map(str, days))) == [list(to_jalali(day)) for day in days]
