@@ -103,6 +103,11 @@ class Frontier:
         row = self._run("SELECT state, depth, rank, turn FROM seen WHERE key = ?", (key,)).fetchone()
         return Seen(*row) if row else None
 
+    def count_ranked(self, low: float, high: float) -> int:
+        return int(
+            self._run("SELECT count(*) FROM queue WHERE rank BETWEEN ? AND ?", (low, high)).fetchone()[0]
+        )
+
     def mark(self, key: int, state: State, depth: int | None) -> None:
         self._run("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, NULL, NULL)", (key, int(state), depth))
 

@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -119,6 +120,10 @@ class Manager:
         self._reopening.imported_pages()
         self._request_budget, self._ceiling = budget, _REVISIT_CEILING
         self._admission.rank_shift = _NEW_LINK_SHIFT
+        if budget is not None:
+            # Links that earlier revisits found would wait for ever behind a full list.
+            waiting = self._frontier.count_ranked((_REVISIT_RANK + _NEW_LINK_SHIFT) / 2, _REVISIT_CEILING)
+            entries = islice(entries, budget - min(waiting, budget // 4))
         for place, entry in enumerate(entries):
             entry.again = True
             self._admission.admit(entry, _REVISIT_RANK + place / 1000, insist=True)

@@ -85,7 +85,7 @@ class Turns:
             return
         prober = self._prober(site)
         if entry.role == Role.PAGE and self._visitor.gates.of(site.name).wait <= self._visitor.max_wait:
-            await prober.probe_for(visit)
+            await prober.probe_for(visit, anew=entry.earlier is not None)
         self._settle(site, queued, outcome)
         site.silent_urls = site.silent_urls + 1 if visit.status is None else 0
         if visit.failure in _HOST_FAILURES or site.silent_urls >= _SILENT_URLS:

@@ -45,12 +45,18 @@ class Prober:
         self.memory = memory
         self._visitor, self._may_fetch, self._may_follow, self._keep = visitor, may_fetch, may_follow, keep
         self._evidence: SiteEvidence | None = None
+        self._fresh_shapes: set[str] = set()
 
-    async def probe_for(self, visit: Visit) -> None:
-        """Make the probes that this page or redirect calls for, if any; `keep` is given each one's hops."""
+    async def probe_for(self, visit: Visit, *, anew: bool = False) -> None:
+        """Make the probes that this page or redirect calls for, if any; `keep` is given each one's hops.
+
+        `anew` is for a page that differs from its last visit: what earlier runs' probes showed may be stale.
+        """
         if not _could_be_soft(visit):
             return
         shape = shape_of(visit.url)
+        if anew and shape not in self._fresh_shapes:
+            self.memory.probes.pop(shape, None)
         if shape not in self.memory.probes and self._has_room(visit):
             await self._probe(visit, shape)
         first = self.memory.missing.get(f"{shape} 0")
@@ -98,6 +104,7 @@ class Prober:
         chain = await self._visitor.follow(order, self._may_follow)
         self._keep(chain)
         self.memory.probes[shape] = attempt + 1
+        self._fresh_shapes.add(shape)
         end = chain[-1].visit
         if end.location is not None:
             self.memory.landings.append(end.location)
