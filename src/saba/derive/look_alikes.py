@@ -1,70 +1,99 @@
 """`look_alikes(id, verdict, reason)`: the rows whose page-alone verdict their site's evidence changes."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
 
 from saba.derive.overrides import overrides_query
 from saba.derive.tables import Tables
+from saba.net.probes import MADE_UP_WORD
 from saba.records import Judgement, Origin, Role, Verdict, Visit
-from saba.verdict.evidence import MANY_URLS, MAX_EXAMPLES, MAX_ORDINARY, SiteEvidence
-from saba.web.shapes import chooses_item, folder_path, query_pairs
+from saba.verdict.crowds import MANY_URLS
+from saba.verdict.evidence import DOUBTED_SCORE, MAX_EXAMPLES, MAX_ORDINARY, SiteEvidence
+from saba.verdict.site_pages import TRUE_404S, judge_group
 
-_TRUE_404S = 3
 _MISSING, _ORDINARY, _CANDIDATE = range(3)
+_MAX_KNOWN = 2 * MAX_EXAMPLES
+# A script with or without its query, or the top folder of numbered pages.
+_FAMILY = """CASE WHEN regexp_matches({0}, '/[0-9]{{3,}}(\\.\\w+|/)?$') AND NOT contains({0}, '?')
+                  THEN trim(split_part({0}, '/', 4), '0123456789') ELSE split_part({0}, '?', 1) END"""
 
+# Only pages that could be an answer to a missing URL, by their title and size, are read in Python.
 # The choice of rows goes by URL, never by the order of fetching, so that a resumed crawl judges alike.
 _QUERY = f"""
     WITH slim AS MATERIALIZED (
-        SELECT id, site, url, role, probe_for, status, verdict, template_hash, word_count,
-               hash(title) AS title, octet_length(vocabulary) // 4 AS words,
+        SELECT id, site, url, role, probe_for, status, verdict, template_hash, soft404_score,
+               hash(regexp_replace(coalesce(title, ''), '\\p{{Nd}}+', '', 'g')) AS title,
+               CASE WHEN role = 'probe' THEN regexp_matches(lower(rows.title), '{MADE_UP_WORD}') END AS echoes,
+               octet_length(vocabulary) // 4 AS words,
                coalesce(status, 200) // 100 = 2 AND location IS NULL AS is_page
         FROM rows WHERE vocabulary IS NOT NULL
+    ), probes AS MATERIALIZED (
+        SELECT site, arg_max(id, time) AS id, min(probe_for) AS probe_for FROM rows
+        WHERE probe_for IS NOT NULL AND status IS NOT NULL GROUP BY site, url
     ), probe_ends AS (
-        SELECT probes.site, probes.probe_for, probes.id FROM rows probes WHERE probe_for IS NOT NULL
-        AND location IS NULL AND status IS NOT NULL
-        UNION
-        SELECT rows.site, probes.probe_for, rows.id FROM latest probes JOIN ends USING (id)
-        JOIN latest landing ON landing.id = ends.end_id JOIN rows ON rows.id = landing.content_id
-        WHERE probes.probe_for IS NOT NULL AND rows.site = probes.site
+        -- A probe that was sent away still shows that its site was probed.
+        SELECT probes.site, coalesce(landing.content_id, probes.id) AS id, min(probes.probe_for) AS probe_for
+        FROM probes LEFT JOIN ends USING (id)
+        LEFT JOIN (FROM latest WHERE id IN (SELECT end_id FROM ends)) landing
+            ON landing.id = ends.end_id AND landing.site = probes.site
+        GROUP BY ALL
     ), missing AS MATERIALIZED (
-        SELECT site, id, min(probe_for) AS probe_for FROM probe_ends GROUP BY site, id
+        FROM probe_ends
         UNION ALL
-        SELECT site, unnest(arg_min(id, url, {_TRUE_404S})), NULL FROM slim
+        SELECT site, unnest(arg_min(id, (length(url), url), {TRUE_404S})), NULL FROM slim
         WHERE status IN (404, 410) AND role = 'page' GROUP BY site
-    ), sizes AS (
-        SELECT missing.site, list(DISTINCT words) AS sizes, bool_or(is_page) AS soft
-        FROM missing JOIN slim USING (id) GROUP BY ALL
-    ), crowds AS (
-        SELECT site, template_hash, count(DISTINCT url) AS urls FROM slim WHERE is_page AND role = 'page'
-        GROUP BY ALL HAVING count(*) >= {MANY_URLS}
+    ), crowds AS MATERIALIZED (
+        SELECT site, template_hash, arg_min(id, url) AS id FROM slim
+        WHERE is_page AND role = 'page' AND (
+            verdict <> 'ok' OR soft404_score >= {DOUBTED_SCORE} OR site NOT IN (SELECT site FROM probes)
+        ) GROUP BY site, template_hash HAVING count(*) >= {MANY_URLS} AND min(url) <> max(url)
+    ), examples AS (
+        SELECT known.site, title, min(words) AS fewest, max(words) AS most,
+               -- Without a made-up word to look for, a title seen once may hold the address.
+               coalesce(bool_or(echoes), false) OR (count(*) = 1 AND count(known.probe_for) = 0) AS any_title
+        FROM (FROM missing UNION ALL SELECT site, id, '' FROM crowds) known JOIN slim USING (id) GROUP BY ALL
+    ), fitting AS (
+        SELECT id FROM slim JOIN examples USING (site, title)
+        WHERE words BETWEEN fewest // 3 AND 2 * most + 30 + length(url) // 4
+        UNION ALL
+        SELECT id FROM slim JOIN (
+            SELECT site, min(fewest) AS fewest, max(most) AS most FROM examples WHERE any_title GROUP BY site
+        ) USING (site)
+        WHERE words BETWEEN fewest * 2 // 3 - 20 AND most * 4 // 3 + 20 + length(url) // 4
     ), candidates AS MATERIALIZED (
-        SELECT slim.site, id, crowds.urls IS NOT NULL AS crowded FROM slim
-        LEFT JOIN sizes USING (site) LEFT JOIN crowds USING (site, template_hash)
+        SELECT slim.site, slim.id, crowds.template_hash AS crowd FROM slim LEFT JOIN crowds USING (site, template_hash)
         WHERE is_page AND probe_for IS NULL AND (
-            crowds.urls IS NOT NULL OR (verdict <> 'ok' AND sizes IS NOT NULL)
-            OR len([size FOR size IN sizes IF abs(words - size) <= length(url) // 8
-                    + CASE WHEN soft THEN 30 + size // 2 ELSE 8 + size // 8 END]) > 0
+            crowds.id IS NOT NULL OR slim.id IN (FROM fitting)
+            OR (verdict <> 'ok' AND slim.site IN (SELECT site FROM missing))
         )
+    ), living AS MATERIALIZED (
+        SELECT site, arg_min(id, (length(url), url, -id)) AS id, arg_min(url, (length(url), url)) AS url,
+               min(words) AS words
+        FROM slim WHERE is_page AND verdict = 'ok' AND role = 'page' AND site IN (SELECT site FROM candidates)
+        GROUP BY site, template_hash
     ), ordinary AS (
-        SELECT site, unnest(arg_min(id, (length(url), url), {MAX_ORDINARY})) AS id FROM (
-            SELECT site, arg_min(id, (length(url), url)) AS id, arg_min(url, (length(url), url)) AS url FROM slim
-            WHERE is_page AND verdict = 'ok' AND role = 'page' AND site IN (SELECT site FROM candidates)
-            GROUP BY site, template_hash
-        ) GROUP BY site
+        SELECT site, unnest(arg_min(id, (length(url), url, id), {MAX_ORDINARY})) AS id FROM living GROUP BY site
+        UNION
+        -- Where an item was made up, the same program's smallest and largest page, and that without a query.
+        SELECT site, unnest([arg_min(id, (words, url, id)), arg_max(id, (words, url, id)), arg_min(id, (url, id))])
+        FROM (SELECT *, {_FAMILY.format("url")} AS family FROM living WHERE site IN (SELECT site FROM probes))
+        SEMI JOIN (SELECT site, {_FAMILY.format("probe_for")} AS family FROM probes) USING (site, family)
+        GROUP BY site, family
     ), chosen AS (
-        SELECT site, id, {_MISSING} AS use, probe_for, false AS crowded FROM missing
+        SELECT site, id, {_MISSING} AS use, probe_for, NULL AS crowd FROM missing
         WHERE site IN (SELECT site FROM candidates)
-        UNION ALL SELECT site, id, {_ORDINARY}, NULL, false FROM ordinary
-        UNION ALL SELECT site, id, {_CANDIDATE}, NULL, crowded FROM candidates
+        UNION ALL SELECT site, id, {_ORDINARY}, NULL, NULL FROM ordinary
+        UNION ALL SELECT site, id, {_CANDIDATE}, NULL, crowd FROM candidates
     )
-    SELECT chosen.site, use, CASE WHEN crowded THEN template_hash END AS crowd, id, url, chosen.probe_for, status,
+    SELECT chosen.site, use, crowd, id, url, chosen.probe_for, status, location,
            verdict, reason, soft404_score, title, word_count, content_hash, template_hash, vocabulary
-    FROM chosen JOIN rows USING (id) ORDER BY chosen.site, use, crowd, chosen.probe_for IS NULL, url, id
+    FROM chosen JOIN rows USING (id)
+    ORDER BY chosen.site, use, crowd NULLS LAST, chosen.probe_for IS NULL, length(url), url, id
 """
 _FIELDS = (
-    "url", "probe_for", "status", "verdict", "reason", "soft404_score",
+    "url", "probe_for", "status", "location", "verdict", "reason", "soft404_score",
     "title", "word_count", "content_hash", "template_hash", "vocabulary",
 )  # fmt: skip
 
@@ -80,20 +109,10 @@ def _judge_sites(tables: Tables) -> Iterator[tuple[int, Judgement]]:
         evidence = None
         for (use, crowd), rows in groupby(site_rows, itemgetter(1, 2)):
             if use != _CANDIDATE:
-                known[use] = [_visit(row) for row, _ in zip(rows, range(MAX_EXAMPLES), strict=False)]
+                known[use] = list(map(_visit, islice(rows, _MAX_KNOWN)))
                 continue
             evidence = evidence or SiteEvidence(known[_MISSING], known[_ORDINARY])
-            group = list(rows) if crowd is not None else None
-            urls = len({_identity(row[4]) for row in group}) if group else 1
-            for row in group or rows:
-                if judgement := evidence.judge(_visit(row), urls):
-                    yield row[3], judgement
-
-
-def _identity(url: str) -> tuple[str, ...]:
-    """Equal for URLs that are only spellings or views of one another."""
-    items = (f"{name}={value}" for name, value in query_pairs(url) if chooses_item(name, value))
-    return folder_path(url).rstrip("/").lower().partition(";")[0], *sorted(items)
+            yield from judge_group(evidence, ((row[3], _visit(row)) for row in rows), crowd is not None)
 
 
 def _visit(row: tuple[Any, ...]) -> Visit:

@@ -1,42 +1,67 @@
 """Made-up URLs in the shape of real ones: same folder, same extension, same query."""
 
+import re
+
 import xxhash
 
-from saba.web.shapes import chooses_item, query_pairs
+from saba.web.shapes import chooses_item, folder_path, is_numbered, query_pairs, without_dates
 from saba.web.urls import extension_of, origin_of, path_and_query
 
 _LETTERS = "bcdfghjkmnpqrstvwxz"
+_WORD_LENGTH = 14
+# Finds the made-up word where a page repeats it.
+MADE_UP_WORD = f"[{_LETTERS}]{{{_WORD_LENGTH}}}"
+
+_ITEM_FOLDER = re.compile(r"(?<=/)(?:\d+|[^/%]*\d{3}[^/%]*)(?=/|$)")
+# These name an item by its place beside another.
+_RELATIVE_VALUES = ("prev", "next", "cur")
 
 
 def shape_of(url: str) -> str:
     """URLs of one shape are likely to be answered by one program, so one probe serves them all."""
-    path = path_and_query(url).partition("?")[0]
     if keys := _item_keys(url):
-        return f"{path}?{'&'.join(sorted(keys))}"
+        return f"{path_and_query(url).partition('?')[0]}?{'&'.join(sorted(keys))}"
+    path = folder_path(url)
     folders = path.rstrip("/").split("/")[1:-1]
     top = "0" if folders and folders[0].isdigit() else "".join(folders[:1])
-    return f"/{top}/*.{extension_of(url)}"
+    return f"/{top}/{'#' if is_numbered(url) else '*'}.{'' if path.endswith('/') else extension_of(url)}"
 
 
 def made_up_url(url: str, attempt: int = 0) -> str:
     """A sibling of `url` that cannot exist. It is the same on every run, so a resumed crawl asks alike."""
     origin = origin_of(url)
     number = xxhash.xxh3_64_intdigest(f"{origin}{shape_of(url)}{attempt}".encode())
-    word = "".join(_LETTERS[number // len(_LETTERS) ** place % len(_LETTERS)] for place in range(14))
-    path = path_and_query(url).partition("?")[0]
+    word = "".join(
+        _LETTERS[number // len(_LETTERS) ** place % len(_LETTERS)] for place in range(_WORD_LENGTH)
+    )
+    # Nine digits: past any site's last item, and within a 32-bit integer.
+    unused = str(900_000_000 + number % 99_000_000)
     if keys := _item_keys(url):
-        # Nine digits: past any site's last item, and within a 32-bit integer.
-        unused = str(900_000_000 + number % 99_000_000)
         pairs = (
-            f"{name}={value}" if name not in keys else f"{name}={unused if value.isdigit() else word}"
+            f"{name}={value}" if name not in keys else f"{name}={unused if _is_number(value) else word}"
             for name, value in query_pairs(url)
         )
-        return f"{origin}{path}?{'&'.join(pairs)}"
+        return f"{url.partition('?')[0]}?{'&'.join(pairs)}"
+    path = folder_path(url)
     folder = path.rstrip("/").rpartition("/")[0]
-    extension = extension_of(url)
+    # In /news/5028/a-title the number chooses the page, and any title would bring it.
+    if folder == without_dates(folder):
+        folder = _ITEM_FOLDER.sub(lambda step: re.sub(r"\d+", unused, step[0], count=1), folder)
+    extension = "" if path.endswith("/") else extension_of(url)
     ending = f".{extension}" if extension else "/" if path.endswith("/") and path != "/" else ""
-    return f"{origin}{folder}/{word}{ending}"
+    return f"{origin}{folder}/{unused if is_numbered(url) else word}{ending}"
+
+
+def _is_number(value: str) -> bool:
+    # Joomla writes `5028:a-title`.
+    return re.split(":|%3A", value)[0].isdigit()
 
 
 def _item_keys(url: str) -> set[str]:
-    return {name for name, value in query_pairs(url) if chooses_item(name, value)} if "?" in url else set()
+    if "?" not in url:
+        return set()
+    return {
+        name
+        for name, value in query_pairs(url)
+        if chooses_item(name, value) and value not in _RELATIVE_VALUES
+    }

@@ -5,29 +5,45 @@ advert does not hide a look-alike, and the page that a site falls back on is not
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from saba.records import Judgement, Verdict, Visit
-from saba.verdict.likeness import MissingPage, Wording
-from saba.web.shapes import folder_path, is_home, is_sign_in, names_an_item
+from saba.verdict.crowds import MANY_URLS, may_be_a_page_number
+from saba.verdict.likeness import MissingPage, Wording, missing_pages
+from saba.verdict.sparing import spare
+from saba.web.shapes import (
+    folder_path,
+    is_home,
+    is_numbered,
+    is_sign_in,
+    names_an_item,
+    opens_a_tool,
+    own_name,
+)
 from saba.web.urls import readable
 
-# How many unrelated URLs must give one page before that alone condemns it.
-MANY_URLS = 5
-MANY_URLS_DESPITE_PROBE = 10
-SHORT_PAGE_WORDS = 150
 MAX_EXAMPLES = 32
-MAX_ORDINARY = 6
+MAX_ORDINARY = 12
+# Where probes show that missing URLs get another answer, a crowd also needs this score from the page model.
+DOUBTED_SCORE = 0.2
 
+# Beside its menus, an error page has no more words than this.
+_SHORT = 50
+_MAX_COPIES = 4
+_SCRIPTS = (".php", ".asp", ".aspx", ".jsp", ".cgi", ".pl", ".cfm")
 # A look-alike of one of these is the same thing, not a missing page.
 _INHERITED = (Verdict.PARKED, Verdict.BLOCKED, Verdict.LOGIN, Verdict.SCRIPT_SHELL, Verdict.PLACEHOLDER)
-_MAY_BE_SPARED = (Verdict.SOFT_404, Verdict.ERROR, Verdict.PLACEHOLDER, Verdict.PARKED)
-_SURE = 0.9
-_OWN_WORDS_WHEN_SURE = 45
-_OWN_WORDS = 15
 
 
 def answered_with_page(visit: Visit) -> bool:
     return visit.vocabulary is not None and (visit.status or 200) // 100 == 2 and visit.location is None
+
+
+def family_of(url: str) -> str | None:
+    """Equal for URLs that differ in the item which they ask one program for; None where they ask for none."""
+    if names_an_item(url):
+        return url.partition("://")[2].partition("?")[0]
+    return folder_path(url).split("/")[1].strip("0123456789") + "/#" if is_numbered(url) else None
 
 
 class SiteEvidence:
@@ -38,102 +54,138 @@ class SiteEvidence:
 
     def __init__(self, missing: Sequence[Visit], ordinary: Sequence[Visit] = ()) -> None:
         self._probed = any(visit.probe_for for visit in missing)
-        self._examples = [Wording(visit) for visit in missing[:MAX_EXAMPLES] if visit.vocabulary is not None]
-        self._ordinary = [Wording(visit) for visit in ordinary[:MAX_ORDINARY]]
-        self._missing_pages: list[MissingPage] | None = None
+        # A probe that met a passing fault says nothing about missing pages.
+        usable = (each for each in missing if each.vocabulary is not None and (each.status or 200) < 500)
+        self._examples = [Wording(visit) for visit in usable][:MAX_EXAMPLES]
+        self._ordinary = [Wording(visit) for visit in ordinary]
 
     def judge(self, visit: Visit, urls_with_this_page: int = 1) -> Judgement | None:
         """A verdict that replaces the page-alone one, or None where that stands."""
         if not answered_with_page(visit):
             return None
         page = Wording(visit)
-        match = self._best_match(page)
-        if match is not None:
-            return self._as_look_alike(visit, *match)
+        for missing in self._missing:
+            likeness = missing.likeness(page)
+            if likeness is not None and (visit.verdict != Verdict.OK or not self._is_rightful(page, missing)):
+                return _as_look_alike(visit, missing.example.visit, likeness)
         if visit.verdict == Verdict.OK:
-            return self._as_one_of_many(visit, urls_with_this_page)
-        return self._spare(page) if urls_with_this_page < MANY_URLS else None
+            return self._as_one_of_many(page, urls_with_this_page)
+        if urls_with_this_page >= MANY_URLS or any(missing.resembles(page) for missing in self._missing):
+            return None
+        return spare(page, self._missing, self._ordinary, self._shows_soft_404(visit.url))
+
+    def learn_from_crowd(self, visit: Visit, urls_with_this_page: int) -> None:
+        """Take a page as one more answer to a missing URL, if its crowd condemns it."""
+        if len(self._examples) < MAX_EXAMPLES and self._as_one_of_many(Wording(visit), urls_with_this_page):
+            self._examples.append(Wording(visit))
+            self.__dict__.pop("_missing", None)
 
     def wants_second_probe(self, visit: Visit, probe: Visit) -> bool:
-        """Whether a second probe would tell a varying error page from a real page in the same frame."""
-        if not answered_with_page(probe) or not answered_with_page(visit) or is_home(visit.url):
+        """Whether another probe would tell a varying error page from a real page in the same frame."""
+        missing = next((each for each in self._missing if any(c.visit is probe for c in each.copies)), None)
+        if missing is None or not answered_with_page(visit) or is_home(visit.url):
             return False
-        page, example = Wording(visit), Wording(probe)
-        return page.has_title_of(example) and page.overlap(example) > 0.3 and not self._best_match(page)
+        page, copies = Wording(visit), len(missing.copies)
+        if copies >= _MAX_COPIES or missing.is_copy(page) or not page.is_near(missing.example):
+            return False
+        if missing.likeness(page) is not None:
+            return copies == 1
+        return answered_with_page(probe) and (copies < _MAX_COPIES - 1 or missing.varies_by > 0)
 
-    def _best_match(self, page: Wording) -> tuple[Visit, float] | None:
-        for missing in self._distinct_missing_pages():
-            example = missing.example.visit
-            if not _is_fallback(page.visit.url, example) and (likeness := missing.likeness(page)) is not None:
-                return example, likeness
-        return None
+    def is_near_a_missing_page(self, visit: Visit) -> bool:
+        page = Wording(visit)
+        soft = (each for each in self._missing if answered_with_page(each.example.visit))
+        return any(page.is_near(each.example) or each.is_copy(page) for each in soft)
 
-    def _distinct_missing_pages(self) -> list[MissingPage]:
-        if self._missing_pages is None:
-            self._missing_pages = [
-                MissingPage(example, [each for each in self._examples if each is not example], self._ordinary)
-                for example in self._examples
-            ]
-        return self._missing_pages
+    @cached_property
+    def _missing(self) -> list[MissingPage]:
+        return missing_pages(self._examples, self._ordinary)
 
-    def _as_look_alike(self, visit: Visit, example: Visit, likeness: float) -> Judgement | None:
-        what = "answer to a made-up URL" if example.probe_for else f"404 page ({readable(example.url)})"
-        reason = f"{likeness:.0%} like this site's {what}"
-        if visit.verdict != Verdict.OK:
-            return Judgement(visit.verdict, f"{visit.reason}; {reason}", visit.soft404_score)
-        if example.verdict in _INHERITED:
-            return Judgement(example.verdict, f"{reason}: {example.reason}", visit.soft404_score)
-        return Judgement(Verdict.SOFT_404, reason, visit.soft404_score)
+    def _shows_soft_404(self, url: str) -> bool:
+        probes = (each.visit for each in self._examples if each.visit.probe_for)
+        return any(
+            answered_with_page(probe) and family_of(probe.probe_for or "") == family_of(url)
+            for probe in probes
+        )
 
-    def _as_one_of_many(self, visit: Visit, urls: int) -> Judgement | None:
-        if urls < (MANY_URLS_DESPITE_PROBE if self._probed else MANY_URLS) or is_home(visit.url):
+    def _is_rightful(self, page: Wording, missing: MissingPage) -> bool:
+        """Whether the page is at an address of its own, although the site shows it for made-up ones too."""
+        url, copies = page.visit.url, [copy.visit for copy in missing.copies]
+        if is_home(url) or any(url == copy.url for copy in copies):
+            return True
+        if not all(answered_with_page(copy) and copy.verdict != Verdict.SOFT_404 for copy in copies):
+            return False
+        is_home_page = self._is_given_at(
+            missing, [each for each in self._ordinary if is_home(each.visit.url)]
+        )
+        if len(page.name) > 1 and 3 * len(page.name & missing.example.title) >= 2 * len(page.name):
+            return True
+        probed = [copy.probe_for or "" for copy in copies]
+        families = set(map(family_of, probed))
+        if None not in families:
+            return family_of(url) not in families or self._is_an_item(page, missing, is_home_page)
+        if is_home_page or names_an_item(url):
+            return False
+        folder = folder_path(url).rstrip("/") + "/"
+        return is_sign_in(url) or all(folder_path(copy.url).startswith(folder) for copy in copies)
+
+    def _is_an_item(self, page: Wording, missing: MissingPage, is_home_page: bool) -> bool:
+        """A made-up item may give a real page: the query is ignored, or any number is answered, or the last."""
+        visit, example = page.visit, missing.example.visit
+        if opens_a_tool(visit.url) or may_be_a_page_number(visit.url) or own_name(visit.url) in ("0", "1"):
+            return True
+        family, address = family_of(visit.url), visit.url.partition("?")[0]
+        siblings = [each for each in self._ordinary if family_of(each.visit.url) == family]
+        items_differ = any(
+            each.beside(page) != page.beside(each) and missing.likeness(each) is None for each in siblings
+        )
+        bare = [each for each in self._ordinary if each.visit.url == address != visit.url]
+        if is_home_page:
+            return is_home(address) and not items_differ
+        if self._is_given_at(missing, bare):
+            # A script asked for no item shows its error page too; any other page just ignores the query.
+            return not items_differ and (len(missing.message) > _SHORT // 2 or not address.endswith(_SCRIPTS))
+        if not own_name(example.url).replace(" ", "").isdigit():
+            return not (items_differ or bare) and len(missing.message) > _SHORT
+        in_numbers_alone = not missing.is_copy(page) and page.beside(
+            missing.example
+        ) == missing.example.beside(page)
+        is_series = visit.title != example.title or in_numbers_alone
+        return len(missing.message) > _SHORT or (is_series and not items_differ)
+
+    def _is_given_at(self, missing: MissingPage, pages: Sequence[Wording]) -> bool:
+        return any(missing.likeness(each) is not None for each in pages)
+
+    def _as_one_of_many(self, page: Wording, urls: int) -> Judgement | None:
+        visit = page.visit
+        if urls < MANY_URLS or is_home(visit.url) or not visit.word_count:
             return None
-        homes = (page.visit for page in self._ordinary if is_home(page.visit.url))
-        if any(home.content_hash == visit.content_hash for home in homes):
+        if self._probed and (visit.soft404_score or 0) < DOUBTED_SCORE:
+            return None
+        same = [each for each in self._ordinary if each.visit.template_hash == visit.template_hash]
+        if any(is_home(each.visit.url) for each in same):
             return Judgement(
                 Verdict.SOFT_404, f"{urls} unrelated URLs give the home page", visit.soft404_score
             )
-        echoes = visit.template_hash != visit.content_hash
-        others = [page for page in self._ordinary if page.visit.template_hash != visit.template_hash]
+        others = [each for each in self._ordinary if each not in same]
         # Pages that differ by their own address alone may be a site's real pages, if it has no others.
-        if echoes and (self._probed or len(others) < 3):
+        if visit.template_hash != visit.content_hash and len(others) < 3:
             return None
-        own_words = Wording(visit).words.difference(*(page.words for page in others))
-        if len(own_words) > SHORT_PAGE_WORDS // 3 or not visit.word_count:
+        if len(page.words.difference(page.echo, *(each.words for each in others))) > _SHORT:
             return None
         return Judgement(Verdict.SOFT_404, f"{urls} unrelated URLs give this one page", visit.soft404_score)
 
-    def _spare(self, page: Wording) -> Judgement | None:
-        visit = page.visit
-        if visit.verdict not in _MAY_BE_SPARED or is_home(visit.url) or not self._examples:
-            return None
-        if visit.verdict != Verdict.SOFT_404 and len(self._ordinary) < 2:
-            return None
-        known = [each.words for each in self._examples + self._ordinary if each.visit.url != visit.url]
-        menus = frozenset(
-            word for word in page.words if 2 * sum(word in words for words in known) >= len(known)
-        )
-        own_words = len(page.words - menus - page.echo)
-        # Where a probe shows what the site's soft 404s look like, a page unlike them needs less to go free.
-        shown = any(
-            each.visit.probe_for and each.visit.verdict == Verdict.SOFT_404 for each in self._examples
-        )
-        sure = visit.verdict != Verdict.SOFT_404 or (visit.soft404_score or 0) >= _SURE
-        if own_words < (_OWN_WORDS_WHEN_SURE if sure and not shown else _OWN_WORDS):
-            return None
-        reason = (
-            f"{visit.reason}, but it has {own_words} words of its own and is unlike this site's missing pages"
-        )
-        return Judgement(Verdict.OK, reason, visit.soft404_score)
 
-
-def _is_fallback(url: str, example: Visit) -> bool:
-    """Whether `url` is the rightful address of a page that the site also shows for missing URLs."""
-    if is_home(url) or url == example.url or is_sign_in(url):
-        return True
-    if names_an_item(url):
-        return False
-    folder = folder_path(url)
-    if folder == folder_path(example.url):
-        return True
-    return bool(example.probe_for) and folder_path(example.url).startswith(folder.rstrip("/") + "/")
+def _as_look_alike(visit: Visit, example: Visit, likeness: float) -> Judgement:
+    if example.probe_for:
+        reason = f"{likeness:.0%} like this site's answer to a made-up URL"
+    else:
+        what = (
+            "this site's 404 page" if example.status in (404, 410) else "a page that many unrelated URLs give"
+        )
+        reason = f"{likeness:.0%} like {what} ({readable(example.url)})"
+    if visit.verdict != Verdict.OK:
+        return Judgement(visit.verdict, f"{visit.reason}; {reason}", visit.soft404_score)
+    if example.verdict in _INHERITED:
+        return Judgement(example.verdict, f"{reason}: {example.reason}", visit.soft404_score)
+    return Judgement(Verdict.SOFT_404, reason, visit.soft404_score)

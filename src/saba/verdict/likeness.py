@@ -1,19 +1,29 @@
-"""Is this page the site's answer to a missing URL? Compared by their words, menus and echoed URLs aside."""
+"""Is this page the site's answer to a missing URL? Compared by their words, menus and echoed URLs aside.
 
-from functools import cached_property
+Nothing is allowed to differ unless the site has shown that it varies: one word can make a real page.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
 from saba.records import Visit
 from saba.web.fingerprints import VOCABULARY_SIZE, read_vocabulary, vocabulary
+from saba.web.shapes import own_name
+from saba.web.urls import path_and_query
 from saba.web.words import tokenise
 
 Vocabulary = frozenset[int]
 
 _MIN_MESSAGE = 3
 _NO_CEILING = 2**32
+_SAME_FRAME = 0.3
+# How often a page may print its own address.
+_ECHOES = 6
 
 
-def _vocabulary_of(text: str) -> Vocabulary:
+@lru_cache(maxsize=1024)
+def vocabulary_of(text: str) -> Vocabulary:
     return frozenset(read_vocabulary(vocabulary(tokenise(text))).tolist())
 
 
@@ -29,18 +39,25 @@ class Wording:
 
     @cached_property
     def echo(self) -> Vocabulary:
-        return _vocabulary_of(unquote(self.visit.url))
+        """The words that the page would gain by printing its address, escaped or not."""
+        return vocabulary_of(f"{self.visit.url} {unquote(self.visit.url)}")
+
+    @cached_property
+    def name(self) -> Vocabulary:
+        return vocabulary_of(own_name(self.visit.url))
 
     @cached_property
     def title(self) -> Vocabulary:
-        return _vocabulary_of(self.visit.title or "")
+        return vocabulary_of(self.visit.title or "")
+
+    @cached_property
+    def address_lengths(self) -> list[int]:
+        path = path_and_query(self.visit.url)
+        return [len(tokenise(each).hashes) for each in (path, unquote(path), own_name(self.visit.url))]
 
     def beside(self, other: "Wording") -> Vocabulary:
         """This page's words, as far as they can be compared with the other's."""
-        words = self.words - self.echo - other.echo
-        if other.ceiling < self.ceiling:
-            return frozenset(word for word in words if word <= other.ceiling)
-        return words
+        return below(self.words - self.echo - other.echo, other.ceiling)
 
     def has_title_of(self, other: "Wording") -> bool:
         if self.visit.title == other.visit.title:
@@ -51,51 +68,122 @@ class Wording:
         mine, theirs = self.beside(other), other.beside(self)
         return len(mine & theirs) / len(mine | theirs) if mine or theirs else 1.0
 
+    def is_near(self, other: "Wording") -> bool:
+        return self.has_title_of(other) and self.overlap(other) > _SAME_FRAME
+
+
+def below(words: Vocabulary, ceiling: int) -> Vocabulary:
+    return words if ceiling == _NO_CEILING else frozenset(word for word in words if word <= ceiling)
+
 
 class MissingPage:
-    """What a site shows for a missing URL, with how much of it is message and how much it varies."""
+    """One kind of answer to a missing URL, seen in `copies`: what is steady in it, and how much varies."""
 
-    def __init__(self, example: Wording, other_examples: list[Wording], ordinary: list[Wording]) -> None:
-        self.example = example
-        twins = [
-            each for each in other_examples if each.has_title_of(example) and each.overlap(example) > 0.3
-        ]
-        self._steady = example.words.intersection(*(twin.words for twin in twins))
-        self._varies_by = max((len(twin.beside(example) - self._steady) for twin in twins), default=None)
-        unlike = [page for page in ordinary if not page.has_title_of(example) or page.overlap(example) < 0.5]
-        self.menus = frozenset(
-            word for word in example.words if 2 * sum(word in page.words for page in unlike) > len(unlike)
+    def __init__(self, copies: Sequence[Wording], ordinary: Sequence[Wording]) -> None:
+        self.copies, self.example = copies, copies[0]
+        self._templates = {copy.visit.template_hash for copy in copies}
+        self._ordinary = ordinary
+        self._ceiling = min(copy.ceiling for copy in copies)
+        self._echo = Vocabulary().union(*(copy.echo for copy in copies))
+        self._seen = Vocabulary().union(*(copy.words for copy in copies))
+        self._steady = self._seen.intersection(*(copy.words for copy in copies)) - self._echo
+        self.varies_by = max(
+            len(below(copy.words - self._echo, self._ceiling) - self._steady) for copy in copies
         )
-        self._title_is_its_own = bool(unlike) and not any(page.has_title_of(example) for page in unlike)
+
+    @cached_property
+    def echoes(self) -> bool:
+        """Whether it prints the address, for all that we know."""
+        return any(below(copy.name, copy.ceiling) <= copy.words for copy in self.copies)
+
+    @cached_property
+    def others(self) -> list[Wording]:
+        """The ordinary pages that are surely not this answer."""
+        lacks = [len(below(self._steady, page.ceiling) - page.words) for page in self._ordinary]
+        # Under one title, a copy with another advert lacks some of it too, but not as much as a real page does.
+        most = max(
+            (n for n, page in zip(lacks, self._ordinary, strict=True) if page.is_near(self.example)),
+            default=0,
+        )
+        return [
+            page
+            for n, page in zip(lacks, self._ordinary, strict=True)
+            if not page.is_near(self.example)
+            or n > max(1, 0.75 * most)
+            or len(page.beside(self.example) - self._seen) > 2 * self.varies_by + 10 + 2 * n
+        ]
+
+    @cached_property
+    def message(self) -> Vocabulary:
+        """The words that it always has, and no other page."""
+        return self._steady.difference(*(page.words for page in self.others))
+
+    def is_copy(self, page: Wording) -> bool:
+        """Whether the page is this answer to the letter, its address, a clock and a token aside."""
+        visit = page.visit
+        if any(visit.content_hash == copy.visit.content_hash for copy in self.copies):
+            return True
+        return visit.template_hash in self._templates
 
     def likeness(self, page: Wording) -> float | None:
         """How alike the two are, from 0 to 1, if the page is this answer; otherwise None."""
-        example = self.example
-        if page.visit.content_hash == example.visit.content_hash:
+        if self.is_copy(page):
             return 1.0
         # Most pages are far from it, and leave before their URL is tokenised.
-        if min(page.ceiling, example.ceiling) == _NO_CEILING:
-            slack = len(example.words) + len(page.visit.url) // 2 + 2 * (self._varies_by or 0)
-            if len(page.words - example.words) > slack:
-                return None
-        own, expected = page.beside(example), example.beside(page)
-        if len(expected) < _MIN_MESSAGE and (not expected or page.visit.title != example.visit.title):
+        steady = below(self._steady, min(page.ceiling, self._ceiling))
+        if len(steady - page.words) > len(steady) * (1 - _SAME_FRAME) or not page.has_title_of(self.example):
             return None
-        if own == expected:
-            return 1.0
-        if page.has_title_of(example) and self._differs_as_it_may(own, expected):
-            return page.overlap(example)
-        return None
+        own = below(page.words - self._echo - (page.echo if self.echoes else set()), self._ceiling)
+        lacking, added = steady - page.words, own - self._seen
+        if not lacking and not added:
+            # The two differ in numbers or pictures, which counts where the answer's own never change.
+            never_changes = len(self.copies) > 1 and len(self._templates) == 1
+            fits = bool(steady) and not never_changes and self._is_as_long(page, 0)
+        else:
+            fits = self._differs_by_an_advert(page, lacking, added)
+        return max(page.overlap(copy) for copy in self.copies) if fits else None
 
-    def _differs_as_it_may(self, own: Vocabulary, expected: Vocabulary) -> bool:
-        message = (expected & self._steady) - self.menus
-        lacking, added = len(message - own), len(own - expected)
-        if self._title_is_its_own and message:
-            room = max(0.6 * len(expected - self.menus), 2 * (self._varies_by or 0), 8)
-            return lacking <= 0.5 * len(message) and added <= room
-        if len(message) < _MIN_MESSAGE:
+    def resembles(self, page: Wording) -> bool:
+        """Whether the page has most of the message: enough to confirm a suspicion, not to raise one."""
+        message = below(self.message, page.ceiling)
+        mine = page.beside(self.example).difference(*(other.words for other in self.others))
+        shared = len(message & page.words)
+        return shared >= max(_MIN_MESSAGE, len(message) / 2) and len(mine - self._seen) <= shared
+
+    def _differs_by_an_advert(self, page: Wording, lacking: Vocabulary, added: Vocabulary) -> bool:
+        others = [other for other in self.others if other.visit.template_hash != page.visit.template_hash]
+        elsewhere = Vocabulary().union(*(other.words for other in others))
+        message = below(self._steady, page.ceiling) - elsewhere
+        # Adverts that vary may all have had a word or two in common by chance.
+        if len(message) < _MIN_MESSAGE or len(message & lacking) > min(len(message), self.varies_by) // 5:
             return False
-        if self._varies_by:
-            return lacking <= 0.03 * len(message) + self._varies_by / 4 and added <= 2 * self._varies_by + 2
-        # Where it never varied, or was seen once, only a day's or a month's name may differ.
-        return max(lacking, added) <= min(0.05 * len(message), 3)
+        # Where no copy varied, the words that came and those that went must be ones that other pages show too.
+        if not self.varies_by and (
+            not lacking or len(added - elsewhere) > len(lacking) * (len(lacking) > 3) * 2
+        ):
+            return False
+        room = 2 * max(self.varies_by, len(lacking)) + 2
+        return len(added) <= room and self._is_as_long(page, room)
+
+    def _is_as_long(self, page: Wording, room: int) -> bool:
+        """A table of numbers adds no word to a vocabulary, but it does make a page longer."""
+        counts = [copy.visit.word_count or 0 for copy in self.copies]
+        pairs = zip(page.address_lengths, self.example.address_lengths, strict=True)
+        slack = 2 + 2 * room + _ECHOES * self.echoes * max(abs(mine - its) for mine, its in pairs)
+        return min(counts) - slack <= (page.visit.word_count or 0) <= max(counts) + slack
+
+
+def missing_pages(examples: Sequence[Wording], ordinary: Sequence[Wording]) -> list[MissingPage]:
+    """The distinct answers among a site's answers to missing URLs."""
+    kinds: list[list[Wording]] = []
+    for example in examples:
+        kind = next((kind for kind in kinds if _is_same_answer(kind[0], example)), None)
+        if kind is None:
+            kinds.append([example])
+        elif all(copy.visit.url != example.visit.url for copy in kind):
+            kind.append(example)
+    return [MissingPage(kind, ordinary) for kind in kinds]
+
+
+def _is_same_answer(first: Wording, second: Wording) -> bool:
+    return first.visit.status == second.visit.status and first.is_near(second)

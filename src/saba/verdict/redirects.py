@@ -1,11 +1,12 @@
 """What a redirect means, given where it ends and where the site sends made-up URLs."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from saba.records import Judgement, Verdict
 from saba.web.domains import domain_of, without_www
-from saba.web.shapes import folder_path, is_home, is_sign_in, names_an_item
+from saba.web.shapes import folder_path, is_home, is_sign_in, names_an_item, own_name
 from saba.web.urls import extension_of, host_of, readable
 
 MAX_REDIRECTS = 10
@@ -13,6 +14,8 @@ MAX_REDIRECTS = 10
 _MANY_SENT_HOME = 3
 # These do their work and then go home.
 _ACTIONS = ("logout", "log-out", "logoff", "signout", "sign-out", "sign_out", "setlang", "lang=", "locale")
+_MORE_THAN_AN_ALIAS = re.compile(r"://[^/]*/([^?]{8}|[^?]+/.|.*\?.*id=)")
+_NUMBER = re.compile(r"(?<![%\d])\d{2,}")
 
 
 class End(NamedTuple):
@@ -44,6 +47,8 @@ def judge_redirect(
         return None
     if same_page or is_home(url) or is_sign_in(url) or any(action in url.lower() for action in _ACTIONS):
         return None
+    if _keeps_its_name(url, end.url):
+        return None
     if any(_same_landing(end.url, probe.url) for probe in probe_ends):
         return Judgement(Verdict.SOFT_404, f"redirects to {where}, as this site's made-up URLs do")
     if not is_home(end.url) or _place(url)[0] != _place(end.url)[0]:
@@ -53,6 +58,21 @@ def judge_redirect(
     if not probe_ends and _names_a_document(url):
         return Judgement(Verdict.SOFT_404, "names a page of its own, but redirects to the home page")
     return None
+
+
+def counts_as_sent(url: str) -> bool:
+    """Whether `url` counts among `urls_sent_there`. A short name may be just another for the home page."""
+    return bool(_MORE_THAN_AN_ALIAS.search(url))
+
+
+def _keeps_its_name(url: str, end_url: str) -> bool:
+    """Whether the end has the URL's name or number, as when only a title or an ignored query is corrected."""
+    if is_home(end_url):
+        return False
+    if names_an_item(url) and not names_an_item(end_url):
+        return _place(url) == _place(end_url) and not extension_of(url)
+    numbers = set(_NUMBER.findall(folder_path(url))) - {"404"}
+    return own_name(url) == own_name(end_url) or not numbers.isdisjoint(_NUMBER.findall(folder_path(end_url)))
 
 
 def _place(url: str) -> tuple[str, str]:

@@ -7,16 +7,21 @@ import msgspec
 from saba.net.fetcher import Request
 from saba.net.probes import made_up_url, shape_of
 from saba.records import Judgement, Role, Verdict, Visit
-from saba.verdict.evidence import MAX_ORDINARY, SiteEvidence, answered_with_page
+from saba.verdict.evidence import SiteEvidence, answered_with_page
 from saba.visiting.lane import Order, Outcome
 from saba.visiting.visitor import Visitor
 from saba.web.html import HTML_TYPES
-from saba.web.shapes import is_home, names_an_item
+from saba.web.shapes import is_home, names_an_item, opens_a_tool
 
 MAX_PROBES_PER_SITE = 16
 
-# Past this many, only a doubtful page earns its shape a probe.
-_FREE_PROBES = 3
+# Past this many shapes, only a doubtful page earns its shape a probe.
+_FREE_SHAPES = 6
+# What is left goes to asking again, which shows how an answer varies.
+_MAX_SHAPES = 13
+_MAX_REPEATS = 3
+_MAX_ORDINARY = 6
+_MAX_RECENT = 32
 _DOUBTFUL_SCORE = 0.05
 _SHORT_PAGE_WORDS = 60
 _WORTH_PROBING = (Verdict.OK, Verdict.SOFT_404, Verdict.ERROR, Verdict.PLACEHOLDER, Verdict.PARKED)
@@ -29,10 +34,14 @@ class SiteMemory(msgspec.Struct):
     missing: dict[str, Visit] = {}  # The page at the end of each probe, by its shape and number.
     landings: list[str] = []  # Where probes were sent that were not followed to a page.
     ordinary: list[Visit] = []
+    recent: list[int] = []  # The templates of the last pages whose shapes had no probe.
 
 
 class Prober:
-    """For one site. `may_fetch` is asked before each made-up URL, and `may_follow` before each hop after it."""
+    """For one site. `may_fetch` is asked before each made-up URL, and `may_follow` before each hop after it.
+
+    `headers` gives a made-up URL the request headers that its real siblings were sent.
+    """
 
     def __init__(
         self,
@@ -41,8 +50,9 @@ class Prober:
         may_fetch: Callable[[str], bool],
         may_follow: Callable[[str], Awaitable[bool]] | None,
         keep: Callable[[list[Outcome]], None],
+        headers: Callable[[str], list[str]] | None = None,
     ) -> None:
-        self.memory = memory
+        self.memory, self._headers = memory, headers
         self._visitor, self._may_fetch, self._may_follow, self._keep = visitor, may_fetch, may_follow, keep
         self._evidence: SiteEvidence | None = None
         self._fresh_shapes: set[str] = set()
@@ -60,9 +70,14 @@ class Prober:
         if shape not in self.memory.probes and self._has_room(visit):
             await self._probe(visit, shape)
         first = self.memory.missing.get(f"{shape} 0")
-        once = first is not None and self.memory.probes[shape] == 1 and self._spent() < MAX_PROBES_PER_SITE
-        if first and once and visit.verdict == Verdict.OK and self._site().wants_second_probe(visit, first):
-            await self._probe(visit, shape)
+        while first and self._may_repeat(shape) and self._site().wants_second_probe(visit, first):
+            if not await self._probe(visit, shape):
+                return
+
+    def is_in_doubt(self, visit: Visit) -> bool:
+        """Whether more of the site's ordinary pages could change this page's verdict."""
+        suspect = visit.verdict != Verdict.OK or self._site().is_near_a_missing_page(visit)
+        return _could_be_soft(visit) and suspect
 
     def judge(self, visit: Visit) -> Judgement | None:
         """What the site's answers so far make of a page, if they change its verdict."""
@@ -70,7 +85,8 @@ class Prober:
         judgement = self._site().judge(visit) if soft or visit.verdict != Verdict.OK else None
         ordinary = self.memory.ordinary
         is_ordinary = (judgement or visit).verdict == Verdict.OK and answered_with_page(visit)
-        if is_ordinary and len(ordinary) < MAX_ORDINARY:
+        is_new = all(page.template_hash != visit.template_hash for page in ordinary)
+        if is_ordinary and is_new and len(ordinary) < _MAX_ORDINARY:
             ordinary.append(_slim(visit))
             self._evidence = None
         return judgement
@@ -83,24 +99,31 @@ class Prober:
     def _spent(self) -> int:
         return sum(self.memory.probes.values())
 
+    def _may_repeat(self, shape: str) -> bool:
+        return self.memory.probes[shape] <= _MAX_REPEATS and self._spent() < MAX_PROBES_PER_SITE
+
     def _has_room(self, visit: Visit) -> bool:
-        spent = self._spent()
-        if spent < _FREE_PROBES or spent >= MAX_PROBES_PER_SITE:
-            return spent < _FREE_PROBES
-        if visit.location is not None or names_an_item(visit.url):
+        shapes, recent = len(self.memory.probes), self.memory.recent
+        if shapes >= _MAX_SHAPES or self._spent() >= MAX_PROBES_PER_SITE:
+            return False
+        if shapes < _FREE_SHAPES or visit.location is not None or names_an_item(visit.url):
             return True
-        repeats = any(page.content_hash == visit.content_hash for page in self.memory.ordinary)
-        short = (visit.word_count or 0) < _SHORT_PAGE_WORDS and spent < MAX_PROBES_PER_SITE // 2
+        known = (page.template_hash for page in self.memory.ordinary)
+        repeats = visit.template_hash in (*recent, *known)
+        recent[:] = [*recent[1 - _MAX_RECENT :], visit.template_hash or 0]
+        short = (visit.word_count or 0) < _SHORT_PAGE_WORDS and shapes < _FREE_SHAPES + 2
         return (
             repeats or short or visit.verdict != Verdict.OK or (visit.soft404_score or 0) >= _DOUBTFUL_SCORE
         )
 
-    async def _probe(self, visit: Visit, shape: str) -> None:
+    async def _probe(self, visit: Visit, shape: str) -> bool:
+        """Whether asking once more could show anything new."""
         attempt = self.memory.probes.get(shape, 0)
         url = made_up_url(visit.url, attempt)
         if not self._may_fetch(url):
-            return
-        order = Order(request=Request(url=url), role=Role.PROBE, probe_for=visit.url)
+            return False
+        request = Request(url=url, headers=self._headers(url) if self._headers else [])
+        order = Order(request=request, role=Role.PROBE, probe_for=visit.url)
         chain = await self._visitor.follow(order, self._may_follow)
         self._keep(chain)
         self.memory.probes[shape] = attempt + 1
@@ -108,12 +131,16 @@ class Prober:
         end = chain[-1].visit
         if end.location is not None:
             self.memory.landings.append(end.location)
-        elif end.vocabulary is not None and end.site == visit.site:
+        elif end.status is not None and end.site == visit.site:
             self.memory.missing[f"{shape} {attempt}"] = _slim(end, probe_for=visit.url)
             self._evidence = None
+        first = self.memory.missing.get(f"{shape} 0")
+        return len(chain) == 1 and first is not None and end.status == first.status
 
 
 def _could_be_soft(visit: Visit) -> bool:
+    if opens_a_tool(visit.url):
+        return False
     if visit.verdict == Verdict.REDIRECT:
         # A move that keeps the path, as to https, says nothing about missing pages.
         path = visit.url.split("/", 3)[3].rstrip("/")

@@ -16,6 +16,11 @@ _SIGN_IN = re.compile(
     re.IGNORECASE,
 )
 _SIGN_IN_KEYS = frozenset({"do", "action", "title", "page", "view", "route", "act", "mode", "op"})
+_DATE_FOLDERS = re.compile(r"/(?:1[34]|19|20)\d\d/[01]?\d(?:/[0-3]?\d)?(?=/|$)")
+_NUMBERED_NAME = re.compile(r"(?<!/page)/\d{3,}(?:\.\w{2,5}|/)?$")
+_ERROR_PAGE = re.compile(
+    r"/(?:errors?/)?(?:[\w-]{0,6}404|error|(?:page[-_]?)?not[-_]?found)(?:\.\w+|/)?", re.I
+)
 
 
 def query_pairs(url: str) -> list[tuple[str, str]]:
@@ -54,3 +59,38 @@ def is_sign_in(url: str) -> bool:
     names = [host.partition(".")[0], *(name for name in folders[-2:] if name.count("-") < 2)]
     names += [unquote(value) for name, value in query_pairs(url) if name.lower() in _SIGN_IN_KEYS]
     return any(_SIGN_IN.search(name) for name in names)
+
+
+def without_items(url: str) -> str:
+    """The URL without its query, if that names an item."""
+    return url.partition("?")[0] if names_an_item(url) else url
+
+
+def opens_a_tool(url: str) -> bool:
+    """Whether the URL asks for an item's editor, history or the like, and not for the item."""
+    tool = parameter_pattern("tool")
+    return "?" in url and any(
+        name in ("do", "action") and tool.fullmatch(value) for name, value in query_pairs(url)
+    )
+
+
+def without_dates(path: str) -> str:
+    return _DATE_FOLDERS.sub("", path)
+
+
+def is_numbered(url: str) -> bool:
+    """Whether the path ends in an item's number, as /news/5028 does. Dates and page numbers are none."""
+    return bool(_NUMBERED_NAME.search(without_dates(folder_path(url))))
+
+
+def is_error_address(url: str) -> bool:
+    """Whether the URL is one of the usual names of a site's error page."""
+    return bool(_ERROR_PAGE.fullmatch(folder_path(url)))
+
+
+def own_name(url: str) -> str:
+    """The part of a URL that tells it from its siblings, decoded: its items, or its last step."""
+    if items := [value for name, value in query_pairs(url) if chooses_item(name, value)]:
+        return unquote(" ".join(items))
+    step = folder_path(url).partition(";")[0].rstrip("/").rpartition("/")[2]
+    return unquote(re.sub(r"\.[a-zA-Z]\w{1,4}$", "", step))

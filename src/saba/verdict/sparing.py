@@ -1,0 +1,52 @@
+"""When a page that the model suspects is a real page about errors."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from saba.records import Judgement, Verdict
+from saba.verdict.likeness import MissingPage, Wording
+from saba.web.shapes import is_error_address, is_home, opens_a_tool
+from saba.web.urls import path_and_query
+from saba.web.words import tokenise
+
+_MAY_BE_SPARED = (Verdict.SOFT_404, Verdict.ERROR, Verdict.PLACEHOLDER, Verdict.PARKED)
+_QUOTATION = re.compile("«(.*)»")
+_SURE = 0.9
+
+# The words of its own that a page needs, from the most to the least suspect.
+_ANNOUNCED, _DOUBTED, _UNLIKELY, _ON_ITS_SUBJECT = 100, 40, 15, 4
+
+
+def spare(
+    page: Wording, missing: Sequence[MissingPage], ordinary: Sequence[Wording], shown: bool
+) -> Judgement | None:
+    """`shown` says that a probe in this URL's shape gave a soft 404, and so what one looks like here."""
+    visit = page.visit
+    if visit.verdict not in _MAY_BE_SPARED or is_home(visit.url) or opens_a_tool(visit.url):
+        return None
+    others = [each for each in ordinary if each.visit.url != visit.url]
+    # With no other page to show them, the site's menus would pass for the page's own words.
+    if not missing or not (others or shown) or is_error_address(visit.url):
+        return None
+    copies = [copy for kind in missing for copy in kind.copies]
+    known = page.words.difference(page.echo, *(copy.words for copy in copies))
+    own_words = sum(3 * sum(word in each.words for each in others) <= len(others) for word in known)
+    if own_words < _words_needed(page, shown):
+        return None
+    reason = (
+        f"{visit.reason}, but it has {own_words} words of its own and is unlike this site's missing pages"
+    )
+    return Judgement(Verdict.OK, reason, visit.soft404_score)
+
+
+def _words_needed(page: Wording, shown: bool) -> int:
+    visit = page.visit
+    quoted = _QUOTATION.search(visit.reason)
+    said = set(tokenise(quoted[1]).as_list()) if quoted else set()
+    # A page at /wiki/Page_not_found has those words for its subject.
+    if said and said <= set(tokenise(unquote(path_and_query(visit.url))).as_list()):
+        return _ON_ITS_SUBJECT
+    if visit.verdict == Verdict.SOFT_404 and (shown or (visit.soft404_score or 0) < _SURE):
+        return _UNLIKELY
+    return _ANNOUNCED if quoted and quoted[1] in (visit.title or "") else _DOUBTED
