@@ -1,0 +1,106 @@
+"""A check's result as text, JSON, JSON Lines, CSV, JUnit XML or Markdown."""
+
+import re
+from itertools import groupby
+from typing import IO
+from xml.etree import ElementTree
+
+import msgspec
+
+from saba.checking.records import CheckedLink
+from saba.checking.result import CheckResult
+from saba.formats.result_rows import write_rows
+from saba.records import SabaError, Verdict
+from saba.web.text import one_line
+from saba.web.urls import readable
+
+FORMATS = ("text", "json", "jsonl", "csv", "junit", "markdown")
+
+_BY_SUFFIX = {"json": "json", "jsonl": "jsonl", "csv": "csv", "xml": "junit", "md": "markdown"}
+_RED, _GREEN, _YELLOW = 31, 32, 33
+_NOT_XML = re.compile("[\ufffe\uffff]")
+
+
+def choose_format(name: str | None, output: str | None) -> str:
+    if name is not None and name not in FORMATS:
+        raise SabaError(f"There is no format {name}; choose among {', '.join(FORMATS)}.")
+    return name or _BY_SUFFIX.get((output or "").rpartition(".")[2].lower(), "text")
+
+
+def write_result(
+    file: IO[str], result: CheckResult, format_: str, verbose: bool, colour: bool = False
+) -> None:
+    """Text and Markdown leave out the living links of files, unless `verbose`. The others hold every link."""
+    shown = [link for link in result if verbose or link.failed or link.verdict != Verdict.OK or not link.file]
+    if format_ == "text":
+        _write_text(file, shown, result.summary, colour)
+    elif format_ == "markdown":
+        _write_markdown(file, shown, result.summary)
+    elif format_ == "junit":
+        _write_junit(file, result)
+    elif format_ == "json":
+        totals = {"links": len(result.links), "failed": len(result.failed), "excluded": result.excluded}
+        whole = {"version": 1, "summary": {**totals, "verdicts": result.verdicts}, "links": result.links}
+        text = msgspec.json.format(msgspec.json.encode(whole)).decode()
+        file.write(re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
+    else:
+        write_rows(file, list(CheckedLink.__struct_fields__), map(msgspec.structs.astuple, result), format_)
+
+
+def _where(link: CheckedLink) -> str:
+    return _plain(f"{link.file}:{link.line}") if link.file else ""
+
+
+def _plain(text: str) -> str:
+    return _NOT_XML.sub("", one_line(text, 2000))
+
+
+def _write_text(file: IO[str], links: list[CheckedLink], summary: str, colour: bool) -> None:
+    for link in links:
+        verdict = link.verdict.value
+        if colour:
+            verdict = (
+                f"\x1b[{_RED if link.failed else _GREEN if verdict == 'ok' else _YELLOW}m{verdict}\x1b[0m"
+            )
+        place = f"{_where(link)}: " if link.file else ""
+        file.write(f"{place}{verdict} {_plain(readable(link.url))}\n    {_plain(link.reason)}\n")
+    file.write("\n" * bool(links) + f"{summary}\n")
+
+
+def _write_markdown(file: IO[str], links: list[CheckedLink], summary: str) -> None:
+    file.write(f"# Link check\n\n{summary}\n")
+    for heading, failed in (("Failed", True), ("Other links", False)):
+        if rows := [link for link in links if link.failed == failed]:
+            file.write(f"\n## {heading}\n\n| Verdict | Link | Where | Reason |\n|---|---|---|---|\n")
+        for link in rows:
+            cells = map(_as_code, (readable(link.url), _where(link), link.reason))
+            file.write(f"| {link.verdict} | {' | '.join(cells)} |\n")
+
+
+def _as_code(text: str) -> str:
+    """Within a code span, text from the web makes no link, image, tag or mention."""
+    text = _plain(text).replace("`", "'").replace("\\|", "/|").replace("|", "\\|")
+    return f"`{text}`" if text else ""
+
+
+def _write_junit(file: IO[str], result: CheckResult) -> None:
+    def counts(links: list[CheckedLink]) -> dict[str, str]:
+        failures = sum(link.failed for link in links)
+        skipped = sum(not link.failed and link.verdict != Verdict.OK for link in links)
+        return {"tests": str(len(links)), "failures": str(failures), "errors": "0", "skipped": str(skipped)}
+
+    root = ElementTree.Element("testsuites", counts(result.links), name="saba check")
+    for name, group in groupby(result, lambda link: _plain(link.file or "URLs")):
+        links = list(group)
+        suite = ElementTree.SubElement(root, "testsuite", counts(links), name=name)
+        for link in links:
+            place = {"file": name, "line": str(link.line)} if link.file else {}
+            case = ElementTree.SubElement(suite, "testcase", place, name=_plain(link.url), classname=name)
+            message = _plain(f"{link.verdict}: {link.reason}")
+            if link.failed:
+                failure = ElementTree.SubElement(case, "failure", message=message, type=link.verdict.value)
+                failure.text = f"{_where(link)} {_plain(link.url)}\n{message}".strip()
+            elif link.verdict != Verdict.OK:
+                ElementTree.SubElement(case, "skipped", message=message)
+    ElementTree.indent(root)
+    file.write(f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n')

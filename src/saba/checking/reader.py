@@ -1,0 +1,92 @@
+"""Asking for links as a reader would: each URL once, and no more of a host that has stopped answering."""
+
+import asyncio
+import time
+from collections import Counter
+
+import msgspec
+
+from saba.analyse import AnalysisSettings, describe
+from saba.checking.html_links import read_html
+from saba.checking.settings import CheckSettings
+from saba.net.settings import NetworkSettings
+from saba.records import Capture, Failure, Role, Verdict
+from saba.visiting.lane import LaneSettings, LocalLane, Order, Outcome, unanswered
+from saba.visiting.permissions import Permission, ask_permission
+from saba.visiting.visitor import Visitor
+from saba.web.charsets import decode_text
+from saba.web.html import HTML_TYPES
+from saba.web.urls import host_of, origin_of
+
+_HOST_FAILURES = (Failure.DNS, Failure.CONNECT)
+# After this many URLs in a row without an answer, or with 429, the rest of a host's are not waited for.
+_SILENT_URLS = 5
+
+
+class Reader(Visitor):
+    """With `want_body`, a page's anchors are kept in `anchors`. Its body is dropped, unless `keeps_bodies`."""
+
+    def __init__(self, settings: CheckSettings) -> None:
+        network = msgspec.convert(settings, NetworkSettings, from_attributes=True)
+        analysis = AnalysisSettings(model=settings.model, links=False)
+        super().__init__(network, LocalLane(LaneSettings(network=network, analysis=analysis, archive=False)))
+        self.max_wait = max(settings.max_wait, 16 * settings.delay)
+        self.anchors: dict[str, set[str]] = {}
+        self.keeps_bodies = False
+        self._obeys_robots = settings.robots
+        self._asked: dict[tuple[object, ...], asyncio.Task[Outcome]] = {}
+        self._permissions: dict[str, asyncio.Task[tuple[Permission, list[Outcome]]]] = {}
+        self._dead: dict[str, Outcome] = {}
+        self._silent: Counter[str] = Counter()
+
+    async def visit(self, order: Order) -> Outcome:
+        if order.role == Role.ROBOTS:
+            return await super().visit(order)
+        key = (order.request.url, *order.request.headers)
+        task = self._asked.get((True, *key)) or self._asked.get((order.want_body, *key))
+        if task is None:
+            task = self._asked[order.want_body, *key] = asyncio.create_task(self._ask(order))
+        return await task
+
+    async def close(self) -> None:
+        tasks = [*self._asked.values(), *self._permissions.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await super().close()
+
+    async def _ask(self, order: Order) -> Outcome:
+        url, origin = order.request.url, origin_of(order.request.url)
+        refusal = await self._refusal(url)
+        if dead := self._dead.get(origin):
+            return unanswered(order, time.time(), dead.visit.failure or Failure.CONNECT, dead.detail)
+        if refusal:
+            visit = describe(Capture(url=url, time=time.time()))
+            visit.verdict, visit.reason = Verdict.NOT_FETCHED, refusal
+            return Outcome(visit=visit)
+        outcome = await super().visit(order)
+        visit = outcome.visit
+        self._silent[origin] = self._silent[origin] + 1 if visit.status in (None, 429) else 0
+        if visit.failure in _HOST_FAILURES:
+            self._dead[origin] = outcome
+        if outcome.body is not None and visit.media_type in HTML_TYPES and not visit.truncated:
+            self.anchors[url] = read_html(decode_text(outcome.body, outcome.content_type).text).anchors
+        if not self.keeps_bodies:
+            outcome.body = None
+        return outcome
+
+    async def _refusal(self, url: str) -> str | None:
+        origin = origin_of(url)
+        if self._obeys_robots:
+            if origin not in self._permissions:
+                self._permissions[origin] = asyncio.create_task(ask_permission(self, origin))
+            permission, _ = await self._permissions[origin]
+            if permission.dead is not None:
+                self._dead[origin] = permission.dead
+            if permission.rules is None or not permission.rules.allows(url):
+                return permission.problem or "robots.txt forbids it"
+        if (wait := self.gates.of(host_of(url)).wait) > self.max_wait:
+            return f"the host asks for a wait of {wait:.0f} seconds, which is over --max-wait"
+        if self._silent[origin] >= _SILENT_URLS:
+            return f"the host gave no answer, or 429, to {_SILENT_URLS} links in a row"
+        return None

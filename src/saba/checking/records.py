@@ -1,0 +1,70 @@
+"""A link as it was found, and what became of it."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from saba.records import Verdict
+
+
+class Found(NamedTuple):
+    """A link as a document spells it."""
+
+    line: int
+    reference: str
+    bare: bool = False  # A host in a list, written without a scheme.
+
+
+class Document(NamedTuple):
+    links: list[Found]
+    anchors: set[str]
+    base: str | None = None
+
+
+class Target(NamedTuple):
+    """What a link asks for. `place` is a normalised URL, or else the absolute path of a file."""
+
+    place: str
+    fragment: str = ""
+    bare: bool = False  # It had no scheme, so https is tried if http fails.
+
+    @property
+    def is_local(self) -> bool:
+        return self.place.startswith("/")
+
+
+class Finding(msgspec.Struct, frozen=True):
+    verdict: Verdict
+    reason: str
+    final_url: str | None = None
+    status: int | None = None
+    moved: bool = False
+
+
+class Link(NamedTuple):
+    """One mention of a target, or of something that is known at once not to be one."""
+
+    url: str
+    target: Target | Finding
+    file: str | None = None
+    line: int | None = None
+
+
+class CheckedLink(msgspec.Struct, frozen=True):
+    """`verdict` and `status` are those at the end of any redirects. `file` is None for a URL given as such."""
+
+    url: str
+    final_url: str | None
+    status: int | None
+    verdict: Verdict
+    reason: str
+    file: str | None
+    line: int | None
+    failed: bool
+
+
+class Progress(NamedTuple):
+    urls: int
+    urls_done: int
+    sites: int  # Known once every URL has answered.
+    sites_done: int
