@@ -1,14 +1,32 @@
 """Registrable domains and public suffixes, from the list that ships with `publicsuffixlist`."""
 
+import re
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
+
+import publicsuffixlist
+
+_END_OF_REGISTRIES = "// ===END ICANN DOMAINS==="
 
 
 @cache
-def _suffix_list(*, only_icann: bool) -> Any:
-    from publicsuffixlist import PublicSuffixList
+def _rules_by_ending(only_registries: bool) -> dict[str, list[str]]:
+    text = Path(publicsuffixlist.PSLFILE).read_text(encoding="utf-8")
+    rules: dict[str, list[str]] = {}
+    for rule in re.findall(
+        r"^[^/\s]\S*", text.partition(_END_OF_REGISTRIES)[0] if only_registries else text, re.M
+    ):
+        ending = rule.rpartition(".")[2]
+        rules.setdefault(ending if ending.isascii() else "xn--", []).append(rule)
+    return rules
 
-    return PublicSuffixList(only_icann=only_icann)
+
+@lru_cache(maxsize=4096)
+def _list_for(ending: str, only_registries: bool) -> Any:
+    # Reading the whole list takes longer than analysing fifty pages, and a host needs only its own ending's.
+    key = "xn--" if ending.startswith("xn--") or not ending.isascii() else ending
+    return publicsuffixlist.PublicSuffixList(_rules_by_ending(only_registries).get(key, []))
 
 
 def is_ip_literal(host: str) -> bool:
@@ -21,7 +39,7 @@ def domain_of(host: str) -> str:
     """The registrable domain; the host itself where it has none. Blogs on one platform are apart."""
     if is_ip_literal(host):
         return host
-    return _suffix_list(only_icann=False).privatesuffix(host) or host
+    return _list_for(host.rpartition(".")[2], False).privatesuffix(host) or host
 
 
 @lru_cache(maxsize=65536)
@@ -29,12 +47,12 @@ def suffix_of(host: str) -> str:
     """The registry's suffix, such as `com` or `ac.ir`; `ip` for an address."""
     if is_ip_literal(host):
         return "ip"
-    return _suffix_list(only_icann=True).publicsuffix(host) or host
+    return _list_for(host.rpartition(".")[2], True).publicsuffix(host) or host
+
+
+def has_known_suffix(host: str) -> bool:
+    return _list_for(host.rpartition(".")[2], True).publicsuffix(host, accept_unknown=False) is not None
 
 
 def without_www(host: str) -> str:
     return host.removeprefix("www.")
-
-
-def has_known_suffix(host: str) -> bool:
-    return _suffix_list(only_icann=True).publicsuffix(host, accept_unknown=False) is not None
