@@ -44,4 +44,3 @@ class CrawlOptions(RunOptions, total=False):
     max_pages_per_pattern: int | None
     max_depth: int | None
     retry_failed: bool | None
-    work_dir: str | Path | None

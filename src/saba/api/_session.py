@@ -45,5 +45,7 @@ def run_session(
             if settings.index:
                 writer.after_commit.append(index.follow)
             stopped_by = work(Manager(writer, settings, terms, progress), writer)
-        summary = publish(folder)
-    return CrawlResult(folder, summary.path, summary.pages, summary.sites, summary.verdicts, stopped_by)
+        summary = publish(writer.folder)
+    return CrawlResult(
+        folder, folder / summary.path.name, summary.pages, summary.sites, summary.verdicts, stopped_by
+    )

@@ -7,6 +7,8 @@ from typing import Any, Unpack
 from saba.api._options import CrawlOptions
 from saba.api._session import CrawlResult, run_session
 from saba.collection import layout
+from saba.collection.mirror import remote_url
+from saba.collection.reader import Collection
 from saba.collection.writer import CollectionWriter
 from saba.crawling.manager import Manager, Progress
 from saba.crawling.seeds import Seeds
@@ -30,8 +32,8 @@ def crawl(
     chosen: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if given:
         settings = settings_from({**chosen, "trusted_hosts": checked.typed_hosts})
-    elif (folder / layout.MANIFEST).exists():
-        settings = settings_from(layout.read_manifest(folder)["settings"].get("crawl", {}) | chosen)
+    elif remote_url(output) or (folder / layout.MANIFEST).exists():
+        settings = settings_from(Collection(output).manifest["settings"].get("crawl", {}) | chosen)
     else:
         raise SabaError(
             f"There is no seed, and no crawl in {folder} to resume; give a URL, a host or a file."

@@ -44,7 +44,6 @@ from saba.cli.options import config_option, given, network_options, run_options
 @click.option("--max-depth", type=int, metavar="N", help="Links from a seed. Sitemaps are then not read.")
 @click.option("--retry-failed", is_flag=True, default=None, help="Ask again for what failed in earlier runs.")
 @run_options()
-@click.option("--work-dir", metavar="DIR", help="With -o s3://...: the local folder to work in.")
 @network_options(default_delay="1")
 @config_option
 def command(seeds: tuple[str, ...], output: str, **options: Any) -> None:

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from typing import TYPE_CHECKING, Self
 
+from saba.collection.mirror import remote_url
 from saba.web.text import one_line
 
 if TYPE_CHECKING:
@@ -84,4 +85,4 @@ def print_result(result: "CrawlResult") -> None:
         lines.append(
             "A limit ended the run, and URLs still wait; run it again, with a higher limit if need be."
         )
-    print(*lines, f"Report: {result.report}", sep="\n", file=sys.stderr)
+    print(*lines, f"Report: {remote_url(result.report) or result.report}", sep="\n", file=sys.stderr)

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from saba.collection import layout
+from saba.collection import layout, mirror
 from saba.records import SabaError
 
 
@@ -19,13 +19,16 @@ class Listed(NamedTuple):
 
 class Collection:
     def __init__(self, folder: str | Path) -> None:
+        if url := mirror.remote_url(folder):
+            folder = mirror.work_folder(url, "read")
+            mirror.Mirror(url, folder).refresh(for_writing=False)
         self.folder = Path(folder).absolute()
         self.manifest: dict[str, Any] = layout.read_manifest(Path(folder))
         self.name = self.folder.resolve().name
         self.files = _read_list(self.folder / layout.STATE)
 
     def paths(self, kind: str) -> list[Path]:
-        paths = [self.folder / file.path for file in self.files if file.kind == kind]
+        paths = [self.archive_path(file.path) for file in self.files if file.kind == kind]
         for path in paths:
             if not path.exists():
                 raise SabaError(f"{path} is missing from its collection; restore it from a copy.")
@@ -38,6 +41,7 @@ class Collection:
 
     def archive_path(self, warc_file: str) -> Path:
         """Where a row's `warc_file` is: inside the folder for our own, anywhere for an imported one."""
+        mirror.fetch_if_stored(self.folder, warc_file)
         return self.folder / warc_file
 
 

@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Self
 
-from saba.collection import layout, parts
+from saba.collection import layout, mirror, parts
 from saba.collection.reader import Listed, listed_files
 from saba.formats.warc_writer import notes_record, warcinfo_record
 from saba.records import Note, SabaError, Visit
@@ -47,7 +47,9 @@ class CollectionWriter:
     """
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder).absolute()
+        url = mirror.remote_url(folder)
+        self.folder = mirror.work_folder(url, "write") if url else Path(folder).absolute()
+        self._mirror = mirror.Mirror(url, self.folder) if url else None
         self.after_commit: list[Callable[[Part | None, list[Visit]], None]] = []
         self._visits: list[Visit] = []
         self._notes: list[Note] = []
@@ -56,6 +58,8 @@ class CollectionWriter:
         self._merged_away: list[tuple[float, Path]] = []
         with contextlib.ExitStack() as undo:
             self._lock = undo.enter_context(self._take_folder(Path(folder)))
+            if self._mirror is not None:
+                self._mirror.refresh(for_writing=True)
             self.database = undo.enter_context(contextlib.closing(self._open_state()))
             self.manifest = self._open_manifest()
             self._recover()
@@ -65,7 +69,14 @@ class CollectionWriter:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        self.close()
+        try:
+            if self._mirror is not None and (error is None or isinstance(error, KeyboardInterrupt)):
+                self._mirror.wait()
+                self._checkpoint()
+                self._mirror.wait()
+                self._mirror.release()
+        finally:
+            self.close()
         no_room = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         if (isinstance(error, OSError) and error.errno in no_room) or (
             isinstance(error, sqlite3.OperationalError) and "disk" in str(error)
@@ -129,6 +140,8 @@ class CollectionWriter:
         visits, self._visits, self._notes = self._visits, [], []
         for listener in self.after_commit:
             listener(part, visits)
+        if self._mirror is not None and self._mirror.is_due():
+            self._checkpoint()
 
     def disk_bytes(self) -> int:
         total = 0
@@ -192,16 +205,22 @@ class CollectionWriter:
         return layout.read_manifest(self.folder)
 
     def _recover(self) -> None:
-        self.database.execute("BEGIN")
-        listed = {file.path: file for file in listed_files(self.database)}
-        for room, ours in ((layout.WARCS, ("saba-",)), (layout.ROWS, ("visits-", "notes-", "."))):
+        listed = self._cut_warcs()
+        for room, ours in ((layout.WARCS, ("saba-", ".")), (layout.ROWS, ("visits-", "notes-", "."))):
             (self.folder / room).mkdir(exist_ok=True)
             for path in (self.folder / room).iterdir():
-                file = listed.get(f"{room}/{path.name}")
-                if file is None and path.name.startswith(ours):
+                if f"{room}/{path.name}" not in listed and path.name.startswith(ours):
                     path.unlink()
-                elif file is not None and file.kind == "warc" and path.stat().st_size > file.size:
-                    os.truncate(path, file.size)
+
+    def _cut_warcs(self) -> set[str]:
+        """Begin a transaction, cut each WARC to its committed length, and give the names of all listed files."""
+        self.database.execute("BEGIN")
+        files = listed_files(self.database)
+        for file in files:
+            path = self.folder / file.path
+            if file.kind == "warc" and path.exists() and path.stat().st_size > file.size:
+                os.truncate(path, file.size)
+        return {file.path for file in files}
 
     def _next(self, counter: str) -> int:
         statement = (
@@ -223,6 +242,16 @@ class CollectionWriter:
         self._sync_warc()
         if self._warc is not None:
             self._warc.close()
+
+    def _checkpoint(self) -> None:
+        assert self._mirror is not None
+        if self._warc is not None:
+            self._warc.close()
+            self._warc = None
+        # A crash or Ctrl-C may have left bytes past a WARC's committed length.
+        self.database.rollback()
+        self._cut_warcs()
+        self._mirror.checkpoint()
 
     def _merge_small(self, kind: str) -> list[Path]:
         # A polite crawl commits a few rows at a time for weeks. Merging parts of like size keeps the

@@ -1,13 +1,9 @@
-"""The lane that a crawl's settings call for: this machine's, or a cluster's."""
+"""The lane that a crawl's settings call for, on the coordinator's machine or a cluster's worker."""
 
 from saba.analyse import AnalysisSettings
 from saba.crawling.relevance import Focus
 from saba.crawling.settings import CrawlSettings
-from saba.visiting.lane import Lane, LaneSettings, LocalLane
-
-
-async def open_lane(settings: CrawlSettings, terms: dict[str, float]) -> Lane:
-    return local_lane(settings, terms)
+from saba.visiting.lane import LaneSettings, LocalLane
 
 
 def local_lane(settings: CrawlSettings, terms: dict[str, float]) -> LocalLane:

@@ -14,9 +14,11 @@ import msgspec
 
 from saba.collection.writer import CollectionWriter
 from saba.crawling.admission import Admission
+from saba.crawling.cluster_lane import ClusterLane
+from saba.crawling.cluster_worker import Setup
 from saba.crawling.dispatch import Dispatcher
 from saba.crawling.frontier import Entry, Frontier
-from saba.crawling.lanes import open_lane
+from saba.crawling.lanes import local_lane
 from saba.crawling.outage import OutageWatch
 from saba.crawling.priority import FIRST_LOOK, Sorter
 from saba.crawling.relevance import Focus
@@ -28,6 +30,7 @@ from saba.crawling.turns import Turns
 from saba.formats.url_lists import Listed
 from saba.net import loop
 from saba.records import Note, NoteKind, SkipCause
+from saba.visiting.lane import Lane
 from saba.visiting.visitor import Visitor
 from saba.web.urls import host_of
 
@@ -145,7 +148,7 @@ class Manager:
         return stopped_by if self._frontier.tally.queued else None
 
     async def _fetch_all(self) -> SkipCause | None:
-        visitor = Visitor(self._settings, await open_lane(self._settings, self._terms))
+        visitor = Visitor(self._settings, self._open_lane())
         turns = Turns(self._settings, self._writer, self._frontier, self._admission, visitor, self._sorter)
         self._turns = turns
         watch = OutageWatch(visitor, self._witnesses, turns.recorder.keep)
@@ -173,6 +176,11 @@ class Manager:
             raise dispatcher.failure
         self._commit()
         return stopped_by
+
+    def _open_lane(self) -> Lane:
+        if self._settings.cluster is None:
+            return local_lane(self._settings, self._terms)
+        return ClusterLane(self._settings.cluster, Setup(self._settings, self._terms))
 
     async def _supervise(self, dispatcher: Dispatcher, watch: OutageWatch) -> SkipCause | None:
         shown = 0.0

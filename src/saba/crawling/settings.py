@@ -9,16 +9,7 @@ from saba.net.settings import NetworkSettings
 from saba.records import SabaError
 
 # These hold secrets or point at machines, so a collection does not remember them.
-_FORGOTTEN = (
-    "proxy",
-    "connect_to",
-    "allow_private",
-    "cluster",
-    "workers",
-    "retry_failed",
-    "max_time",
-    "work_dir",
-)
+_FORGOTTEN = ("proxy", "connect_to", "allow_private", "cluster", "workers", "retry_failed", "max_time")
 _LIMITS = ("max_pages", "max_pages_per_site", "max_pages_per_pattern", "max_time", "max_disk", "workers")
 
 
@@ -46,7 +37,6 @@ class CrawlSettings(NetworkSettings, frozen=True, kw_only=True, forbid_unknown_f
     model: str | None = None
     workers: int = 1
     cluster: str | None = None
-    work_dir: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,0 +1,196 @@
+"""Collections on shared storage, such as `s3://bucket/name` or `file:///mnt/shared/name`.
+
+SQLite needs a local disk, so work goes on in a local folder. The store gets finished files and then a copy
+of the state that lists them: it always holds a whole collection, as of the last checkpoint.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import shutil
+import sqlite3
+import time
+import uuid
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from saba.collection import layout
+from saba.formats.remote import file_system, storage_errors
+from saba.records import SabaError
+
+CHECKPOINT_SECONDS = 300
+
+_LINK = ".mirror.json"
+_LEASE = "lease.json"
+_LEASE_SECONDS = 4 * CHECKPOINT_SECONDS
+# A URL that has been through `Path` has lost a slash.
+_URL = re.compile(r"([a-z][a-z0-9+]+):/+(.+)")
+
+
+def remote_url(location: str | Path) -> str | None:
+    match = _URL.fullmatch(str(location).rstrip("/"))
+    return match and f"{match[1]}://{'/' * (match[1] == 'file')}{match[2]}"
+
+
+def work_folder(url: str, purpose: str) -> Path:
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    home = Path(os.environ.get("SABA_WORK_DIR") or Path(cache, "saba"))
+    store = f"{os.environ.get('AWS_ENDPOINT_URL', '')} {url}"
+    return (
+        home.absolute()
+        / f"{hashlib.sha256(store.encode()).hexdigest()[:16]}-{purpose}"
+        / url.rpartition("/")[2]
+    )
+
+
+def fetch_if_stored(folder: Path, name: str) -> None:
+    """Bring back a WARC that has left the work folder for the store."""
+    if not (folder / name).exists() and (folder / _LINK).exists() and not Path(name).is_absolute():
+        Mirror(json.loads((folder / _LINK).read_bytes())["url"], folder).download(name)
+
+
+class Mirror:
+    def __init__(self, url: str, folder: Path) -> None:
+        self.url, self.folder = url, folder
+        self._system, self._root = file_system(url)
+        folder.mkdir(parents=True, exist_ok=True)
+        fresh = {"version": 1, "url": url, "owner": uuid.uuid4().hex, "state": None, "stored": []}
+        self._link: dict[str, Any] = (
+            json.loads((folder / _LINK).read_bytes()) if (folder / _LINK).exists() else fresh
+        )
+        self._uploader = ThreadPoolExecutor(1)
+        self._upload: Future[None] | None = None
+        self._checkpointed = time.monotonic()
+
+    def refresh(self, *, for_writing: bool) -> None:
+        """Make the work folder the store's last checkpoint, unless it is that or its continuation."""
+        with storage_errors(self.url):
+            self._system.invalidate_cache()
+            state = self._state_key()
+            if state is None and not for_writing:
+                raise SabaError(
+                    f"{self.url} holds no collection; give one made by `saba crawl` or `saba import`."
+                )
+            if for_writing:
+                self._take_lease(is_new=state is None)
+            if state == self._link["state"]:
+                return
+            manifest = self._system.cat(f"{self._root}/{layout.MANIFEST}") if state else b"{}"
+            if for_writing or json.loads(manifest).get("created") != self._link.get("created"):
+                self._empty_folder()
+            self._link |= {"state": state, "stored": [], "created": json.loads(manifest).get("created")}
+            if state is not None:
+                self.download(layout.STATE)
+                listed = _listed(self.folder / layout.STATE)
+                for name in listed:
+                    if name.startswith(layout.ROWS) and not (self.folder / name).exists():
+                        self.download(name)
+                layout.replace_file(self.folder / layout.MANIFEST, manifest)
+                self._link["stored"] = listed
+        self._save_link()
+
+    def download(self, name: str) -> None:
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        with storage_errors(f"{self.url}/{name}"):
+            self._system.get_file(f"{self._root}/{name}", str(layout.draft_of(path)))
+        layout.put_in_place(layout.draft_of(path), path)
+
+    def is_due(self) -> bool:
+        """Also raises what went wrong with the last checkpoint."""
+        if self._upload is not None and self._upload.done():
+            self._upload.result()
+            self._upload = None
+        return self._upload is None and time.monotonic() - self._checkpointed > CHECKPOINT_SECONDS
+
+    def checkpoint(self) -> None:
+        """Send the last commit, in the background. Its WARCs must be closed."""
+        snapshot = self.folder / ".checkpoint.sqlite"
+        snapshot.unlink(missing_ok=True)
+        with contextlib.closing(sqlite3.connect(self.folder / layout.STATE)) as database:
+            database.execute("VACUUM INTO ?", (str(snapshot),))
+        self._checkpointed = time.monotonic()
+        self._upload = self._uploader.submit(self._send, snapshot)
+
+    def wait(self) -> None:
+        if self._upload is not None:
+            self._upload.result()
+
+    def release(self) -> None:
+        with storage_errors(self.url):
+            self._system.rm_file(f"{self._root}/{_LEASE}")
+
+    def _send(self, snapshot: Path) -> None:
+        listed, stored = _listed(snapshot), set(self._link["stored"])
+        imported = (path.relative_to(self.folder).as_posix() for path in self.folder.glob("imported/*"))
+        fresh = [name for name in (*listed, *imported) if name not in stored]
+        with storage_errors(self.url):
+            self._take_lease(is_new=False)
+            if self._state_key() != self._link["state"]:
+                raise SabaError(
+                    f"Another Saba has written to {self.url}; run the command again to go on from its work."
+                )
+            for name in (*fresh, layout.MANIFEST, layout.REPORT):
+                if name != layout.REPORT or (self.folder / name).exists():
+                    self._put(self.folder / name, name)
+            self._put(snapshot, layout.STATE)
+            merged = {name for name in stored.difference(listed) if name.startswith(layout.ROWS)}
+            self._link |= {"state": self._state_key(), "stored": sorted(stored.union(fresh) - merged)}
+            self._save_link()
+            for name in merged:
+                self._system.rm_file(f"{self._root}/{name}")
+        for path in (snapshot, *(self.folder / name for name in listed if name.startswith(layout.WARCS))):
+            path.unlink(missing_ok=True)
+
+    def _put(self, path: Path, name: str) -> None:
+        target = f"{self._root}/{name}"
+        if not self.url.startswith("file:"):
+            self._system.put_file(str(path), target)
+            return
+        Path(target).parent.mkdir(exist_ok=True)
+        shutil.copyfile(path, layout.draft_of(Path(target)))
+        layout.put_in_place(layout.draft_of(Path(target)), Path(target))
+
+    def _state_key(self) -> str | None:
+        self._system.invalidate_cache()
+        path = f"{self._root}/{layout.STATE}"
+        if not self._system.exists(path):
+            return None
+        about = self._system.info(path)
+        return f"{about['size']} {about.get('ETag') or about.get('mtime')}"
+
+    def _take_lease(self, *, is_new: bool) -> None:
+        path = f"{self._root}/{_LEASE}"
+        self._system.invalidate_cache()
+        if self._system.exists(path):
+            lease = json.loads(self._system.cat(path))
+            if lease["owner"] != self._link["owner"] and lease["until"] > time.time():
+                raise SabaError(
+                    f"Another Saba is writing to {self.url}; wait for it, or delete {_LEASE} there if it died."
+                )
+        elif is_new and self._system.exists(self._root) and self._system.ls(self._root):
+            raise SabaError(f"{self.url} holds other files and is not a collection; give a new name.")
+        self._save_link()
+        if self.url.startswith("file:"):
+            self._system.makedirs(self._root, exist_ok=True)
+        self._system.pipe(
+            path, json.dumps({"owner": self._link["owner"], "until": time.time() + _LEASE_SECONDS}).encode()
+        )
+
+    def _empty_folder(self) -> None:
+        for path in self.folder.iterdir():
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.name not in (layout.LOCK, _LINK):
+                path.unlink()
+
+    def _save_link(self) -> None:
+        layout.replace_file(self.folder / _LINK, json.dumps(self._link).encode())
+
+
+def _listed(state: Path) -> list[str]:
+    with contextlib.closing(sqlite3.connect(state)) as database:
+        return [name for (name,) in database.execute("SELECT path FROM files")]
