@@ -17,7 +17,7 @@ from saba.collection.writer import CollectionWriter
 from saba.web.fingerprints import SKETCH_BYTES
 
 PAGES_PER_SITE = 20
-ROWS_PER_PART = 20_000
+ROWS_PER_PART = 50_000
 
 # A page's number decides everything about it. Site sizes and in-degrees are skewed; of the links, 70% stay
 # in their site, 20% go to another in the collection and 10% lead outside it.
@@ -72,6 +72,7 @@ ROWS = """
 
 def generate(folder, pages, links):
     connection = duckdb.connect()
+    connection.execute("SET enable_progress_bar = false")
     connection.execute(MACROS.format(pages=pages, sites=max(1, pages // PAGES_PER_SITE)))
     with CollectionWriter(folder) as writer:
         for start in range(0, pages, ROWS_PER_PART):

@@ -79,8 +79,8 @@ def _site_rows(scope: Scope, order: str, limit: int) -> list[Census]:
 def _site_graph(scope: Scope) -> Census:
     # Without redirects, a.ir would be a dead end beside www.a.ir.
     edges = scope.tables.arrays(r"""
-        SELECT a.place AS source, b.place AS target FROM (
-            FROM site_links UNION
+        SELECT DISTINCT a.place AS source, b.place AS target FROM (
+            FROM site_links UNION ALL
             SELECT site, regexp_extract(location, '^[^/]*//(\[[^\]]*\]|[^/:]*)', 1) FROM counted
             WHERE verdict = 'redirect'
         ) pairs JOIN site_facts a ON a.site = pairs.site JOIN site_facts b ON b.site = pairs.host

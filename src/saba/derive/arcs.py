@@ -6,6 +6,9 @@
 from saba.derive.nodes import EXTENSION, HOST
 from saba.derive.tables import Tables
 
+# DuckDB expects one row from each list, and would hold all the links in memory in place of the pages.
+JOINS_AS_WRITTEN = True
+
 
 def build(tables: Tables) -> str:
     tables.need("nodes")

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 DAMPING = 0.85
 
 # The summed change at which an iteration stops. PageRank's error shrinks by DAMPING at every step.
-_TOLERANCE = 1e-8
+_TOLERANCE = 1e-7
+_HITS_TOLERANCE = 1e-6
 _MAX_STEPS = 200
 _NODES_AT_ONCE = 2**12
 
@@ -32,14 +33,14 @@ class Edges:
         """For each node, the sum of the scores of the nodes that point to it."""
         sums = np.zeros(self.size)
         for nodes, _, targets in self._pieces:
-            np.add.at(sums, targets, scores[nodes].repeat(self.out_degree[nodes]))
+            np.add.at(sums, targets.astype(np.intp), scores[nodes].repeat(self.out_degree[nodes]))
         return sums
 
     def pull(self, scores: Scores) -> Scores:
         """For each node, the sum of the scores of the nodes that it points to."""
         sums = np.zeros(self.size)
         for nodes, starts, targets in self._pieces:
-            sums[nodes] = np.add.reduceat(scores.take(targets), starts)
+            sums[nodes] = np.add.reduceat(scores.take(targets.astype(np.intp)), starts)
         return sums
 
 
@@ -68,6 +69,6 @@ def hits(edges: Edges, members: NDArray[np.bool_]) -> tuple[Scores, Scores]:
         authorities /= authorities.sum() or 1
         hubs = edges.pull(authorities) * inside
         hubs /= hubs.sum() or 1
-        if np.abs(hubs - before).sum() < 1e-6:
+        if np.abs(hubs - before).sum() < _HITS_TOLERANCE:
             break
     return hubs, authorities

@@ -10,7 +10,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -128,6 +128,7 @@ class Tables:
             beside.connection.cursor() if beside else connect(self.scratch)
         )
         self.schema = f"collection_{next(_NUMBERS)}"
+        self._session = f"SET enable_progress_bar = false; SET schema = {literal(self.schema)}"
         self._kept = collection.folder / layout.DERIVED / f"{DERIVATION}-{collection.visit_count}"
         self.keep = keep
         self._small = collection.visit_count <= SMALL
@@ -140,7 +141,7 @@ class Tables:
                 self._drop_stale()
             if not self._small:
                 self.connection.execute(f"SET threads = {min(os.cpu_count() or 1, _MOST_THREADS)}")
-            self.connection.execute(f"CREATE SCHEMA {self.schema}; SET schema = {literal(self.schema)}")
+            self.connection.execute(f"CREATE SCHEMA {self.schema}; {self._session}")
             self._open_parts("rows", "visits", VISIT_COLUMNS)
             self._open_parts("notes", "notes", NOTE_COLUMNS)
         except BaseException:
@@ -194,7 +195,7 @@ class Tables:
     def stream(self, query: str, parameters: object = None) -> Iterator[tuple[Any, ...]]:
         """A query's rows, a few at a time, on a connection of its own that sees no temporary table."""
         with self.connection.cursor() as cursor:
-            cursor.execute(f"SET schema = {literal(self.schema)}").execute(query, parameters)
+            cursor.execute(self._session).execute(query, parameters)
             while rows := cursor.fetchmany(2048):
                 yield from rows
 
@@ -225,9 +226,21 @@ class Tables:
             module = import_module(f"saba.derive.{name}")
             query = module.build(self)
             if getattr(module, "STORED", True):
-                self._store(name, query, kept if self.keep else self.scratch / kept.name)
+                with self._joins(as_written=getattr(module, "JOINS_AS_WRITTEN", False)):
+                    self._store(name, query, kept if self.keep else self.scratch / kept.name)
                 return
         self.connection.execute(f"CREATE VIEW {name} AS {query}")
+
+    @contextmanager
+    def _joins(self, *, as_written: bool) -> Iterator[None]:
+        if not as_written:
+            yield
+            return
+        self.connection.execute("SET disabled_optimizers = 'join_order, build_side_probe_side'")
+        try:
+            yield
+        finally:
+            self.connection.execute("RESET disabled_optimizers")
 
     def _store(self, name: str, query: str, path: Path) -> None:
         if self._small:
