@@ -59,6 +59,7 @@ def test_every_format_carries_the_same_numbers(report):
 def test_a_log_is_not_measured_beside_a_crawl_and_a_study(report):
     markdown = report.render("markdown")
     assert re.search(r"\| Duplicate \| \d+ \(.*\) \| not measured \| 1,037 \(4.9%\) \|", markdown)
+    assert re.search(r"\| Soft 404 \| \d+ \(.*\) \| not measured \|", markdown)
     assert "HTTP status of requests" in markdown
     assert "21,770" in markdown
     assert "Rezvanian" in markdown

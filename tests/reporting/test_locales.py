@@ -57,6 +57,13 @@ def test_failures_are_explained_in_persian(failure):
     assert re.findall("[a-z]+", reason) == ["curl"]
 
 
+def test_the_date_of_a_saved_copy_becomes_jalali():
+    reason = (
+        "emptied: 90% of the keywords of the copy of 2025-01-29 are gone, and 4 pages that used to differ"
+    )
+    assert "۱۰\xa0بهمن\xa0۱۴۰۳" in Wording(PERSIAN).reason(f"{reason} now give this one")
+
+
 def test_a_reason_is_translated_clause_by_clause_and_quotations_are_kept():
     reason = "title says «Gone; sorry»; 97% like this site's answer to a made-up URL; something new"
     assert Wording(PERSIAN).reason(reason) == (

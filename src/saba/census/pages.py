@@ -26,6 +26,7 @@ _FACETS = {
 
 def measure(scope: Scope) -> Census:
     found = scope.tally(_FACETS)
+    scope.judged_by_status(found["verdicts"])
     [(size, mean_size, near, compared, first, last)] = scope.tables.fetch(
         """SELECT sum(bytes), avg(bytes), count(near_duplicate_of), count(content_hash), min(time), max(time)
            FROM counted"""

@@ -6,6 +6,7 @@ from typing import Any
 
 from saba.census.shares import Breakdown, Facet, tally
 from saba.derive.tables import Tables, literal
+from saba.records import SOFT_DEAD, Verdict
 
 # One collection's numbers, as they stand in the JSON report.
 Census = dict[str, Any]
@@ -59,6 +60,13 @@ class Scope:
         found = tally(self.tables, facets, source, weight)
         self.shares.update(found)
         return found
+
+    def judged_by_status(self, breakdown: Breakdown) -> None:
+        """Mark, in a breakdown by verdict, those that only a page's body can show."""
+        if not self.has_bodies:
+            breakdown["not_measured"] = sorted(
+                verdict.value for verdict in (*SOFT_DEAD, Verdict.SCRIPT_SHELL)
+            )
 
     def not_measured(self, *keys: str) -> None:
         self.shares.update(dict.fromkeys(keys))

@@ -1,7 +1,7 @@
 """Counts by label with their shares and intervals, for many breakdowns in one scan."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from saba.census.intervals import Sample, interval
 from saba.derive.tables import Tables
@@ -18,6 +18,7 @@ class Breakdown(TypedDict):
     total: int | None
     sites: int | None
     rows: dict[str, Share]
+    not_measured: NotRequired[list[str]]  # Labels that the source cannot give; they are not zero.
 
 
 class Facet(NamedTuple):

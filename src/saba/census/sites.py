@@ -16,7 +16,7 @@ def measure(scope: Scope) -> Census:
     _describe_sites(scope)
     facets = {"site_verdicts": Facet("verdict")}
     makes = {f"{trait}s": Facet(f"if(read, coalesce({trait}, '(none)'), NULL)") for trait in _TRAITS[1:]}
-    scope.tally(facets | makes, "site_facts")
+    scope.judged_by_status(scope.tally(facets | makes, "site_facts")["site_verdicts"])
     if not scope.has_bodies:
         scope.not_measured(*makes)
     scope.not_measured("bow_tie")

@@ -83,7 +83,8 @@ def shares(
 def _share(web: Web, breakdown: Breakdown | None, label: str) -> Any:
     if breakdown is None:
         return None
-    return breakdown["rows"].get(label) or (None if web.published else plain_share(0, breakdown["total"]))
+    unknown = web.published or label in breakdown.get("not_measured", ())
+    return breakdown["rows"].get(label) or (None if unknown else plain_share(0, breakdown["total"]))
 
 
 def not_measured(key: str) -> Text:

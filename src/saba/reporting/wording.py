@@ -1,6 +1,8 @@
 """Sentences and cells in one language. A subclass says how its format keeps text from the web inert."""
 
 import re
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from saba.reporting.document import Cell, Column, Table, Text, Web
@@ -167,4 +169,7 @@ def _reason_value(name: str, text: str) -> Cell:
         return Cell(int(text), "count")
     if name.startswith("url"):
         return Cell(text, "url")
+    if name == "day":
+        with suppress(ValueError):
+            return Cell(date.fromisoformat(text).isoformat(), "date")
     return Cell(text, "reason" if name.startswith("reason") else "web")
