@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+from saba.formats.targets import target_of
 from support.archives import PACKINGS, by_record, log_line, write
 from support.imports import damage, quick_import, stored
 
@@ -162,3 +163,31 @@ def test_a_log_that_grows_and_is_rotated_counts_each_line_once(tmp_path, into_li
 def test_equal_lines_are_separate_requests(tmp_path):
     quick_import(tmp_path / "out", write(tmp_path / "log", [LINES[0]] * 5))
     assert stored(tmp_path / "out", "url") == URLS[:1] * 5
+
+
+def test_the_quick_way_for_plain_requests_and_times_agrees_with_the_full_one(tmp_path):
+    chance = random.Random(1)
+    pieces = [
+        "/",
+        "/",
+        "/",
+        ".",
+        "..",
+        "a",
+        "B",
+        "~",
+        "-",
+        "%D8",
+        "%d8",
+        "%41",
+        "%2e",
+        "robots.txt",
+        "Sitemap.xml",
+    ]
+    paths = ["/" + "".join(chance.choices(pieces, k=chance.randrange(7))) for _ in range(3000)]
+    lines = [log_line(path, second=second) for second, path in enumerate(paths)]
+    quick_import(tmp_path / "out", write(tmp_path / "log", lines), site=SITE)
+    assert stored(tmp_path / "out", "url", "role", "time") == [
+        (*target_of(SITE + path), datetime(2024, 5, 1, 10, *divmod(second, 60)))
+        for second, path in enumerate(paths)
+    ]

@@ -44,6 +44,11 @@ PATTERNS = {"common": (COMMON, (0, 1, 2, 3, 4, 5)), "squid": (SQUID, (0, 1, 4, 2
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(rb"(\d\d?/\w{3}/\d{4})[: ](\d\d):(\d\d):(\d\d(?:\.\d+)?)(?: ?([+-])(\d\d):?(\d\d))?")
 _REQUEST = re.compile(rb"([A-Za-z_-]{1,30})[ \t]+(.+?)(?: +HTTP/[\d.]*)?")
+# Most requests are for a path that normalising would leave as it is.
+_PLAIN_REQUEST = re.compile(
+    rb"[A-Z]{3,4} (?!/(?i:robots|sitemap|wp-sitemap))"
+    rb"((?:/(?!\.)(?:[\w.~-]|%[89A-F][0-9A-F]){0,130}+){1,20}+) HTTP/[\d.]+"
+)
 _ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|(.))")
 _CONTROL_ESCAPES = {b"n": b"%0A", b"r": b"%0D", b"t": b"%09", b"b": b"%08", b"v": b"%0B"}
 _PRINTABLE = bytes(range(0x20, 0x7F))
@@ -76,6 +81,8 @@ def _midnight(text: bytes) -> float | None:
 def requested_url(request: bytes, host: bytes, site: str) -> tuple[str, Role]:
     """What a request line asks for. `site` is the origin to assume where the line names no host."""
     origin = _origin(host, site) if host else site
+    if plain := _PLAIN_REQUEST.fullmatch(request):
+        return origin + plain[1].decode(), Role.PAGE
     found = _REQUEST.fullmatch(request)
     if found is None:
         return f"{origin}/", Role.OTHER

@@ -1,6 +1,9 @@
 """Access-log lines to rows, column by column: each distinct request, time and status is worked out once."""
 
-from collections.abc import Callable, Hashable, Sequence
+import sys
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,7 @@ from saba.web.headers import media_type_of
 from saba.web.technologies import url_technology
 from saba.web.urls import host_of
 
+_LONGEST_REMEMBERED = 300
 _TEXT = pa.string()
 _NO_TIME = np.iinfo(np.int64).min
 
@@ -34,8 +38,8 @@ class _Distinct(dict[Any, int]):
         number = self[value] = len(self)
         return number
 
-    def add(self, values: Sequence[Any]) -> None:
-        self._numbers.append(np.fromiter(map(self.__getitem__, values), np.int32, len(values)))
+    def add(self, values: Iterable[Any]) -> None:
+        self._numbers.append(np.fromiter(map(self.__getitem__, values), np.int32))
 
     def columns(self) -> dict[str, Any]:
         numbers, results = pa.array(np.concatenate(self._numbers)), zip(*self._results, strict=True)
@@ -66,13 +70,13 @@ class LogTable:
         if bad:
             rows = [row for row, time in zip(rows, times.tolist(), strict=True) if time != _NO_TIME]
         if rows:
-            columns = list(zip(*rows, strict=True))
-            hosts, _, requests, statuses, sizes, media_types = (columns[place] for place in self._order)
+            host, _, request, status, size, media_type = self._order
+            sizes = [0 if row[size] == b"-" else int(row[size]) for row in rows]
             self._times.append(times[times != _NO_TIME])
-            self._sizes.append(np.array([0 if size == b"-" else int(size) for size in sizes], np.int64))
-            self._requests.add(list(zip(requests, hosts, strict=True)))
-            self._statuses.add(statuses)
-            self._media_types.add(media_types)
+            self._sizes.append(np.array(sizes, np.int64))
+            self._requests.add(map(itemgetter(request, host), rows))
+            self._statuses.add(map(itemgetter(status), rows))
+            self._media_types.add(map(itemgetter(media_type), rows))
         return bad
 
     def finish(self) -> tuple[int, bytes]:
@@ -100,15 +104,33 @@ class LogTable:
 
     def _request(self, line: tuple[bytes, bytes]) -> tuple[Any, ...]:
         choices = self._shard.choices
-        url, role = requested_url(*line, choices.site)
-        site, technology = host_of(url), url_technology(url)
-        return url, site, domain_of(site), role, technology, technology is not None, choices.samples(site)
+        work_out = _remembered_request if len(line[0]) < _LONGEST_REMEMBERED else _request
+        columns = work_out(*line, choices.site)
+        return *columns, choices.sample >= 1 or choices.samples(columns[1])
+
+
+def _request(request: bytes, host: bytes, default_site: str) -> tuple[Any, ...]:
+    url, role = requested_url(request, host, default_site)
+    site, technology = sys.intern(host_of(url)), url_technology(url)
+    return url, site, domain_of(site), role, technology, technology is not None
+
+
+# Popular URLs come up again in every shard.
+_remembered_request = lru_cache(maxsize=2**16)(_request)
 
 
 def _microseconds(stamps: list[bytes]) -> Any:
-    seconds = {stamp: log_time(stamp) for stamp in set(stamps)}
-    known = {stamp: _NO_TIME if time is None else round(time * 1e6) for stamp, time in seconds.items()}
-    return np.fromiter(map(known.__getitem__, stamps), np.int64, len(stamps))
+    # In the usual spelling, 01/May/2024:13:30:59 +0330, the seconds are read apart and each minute once.
+    texts = np.array(stamps, "S48")
+    letters = texts.view(np.uint8).reshape(-1, 48)
+    tens, ones = letters[:, 18] - np.uint8(48), letters[:, 19] - np.uint8(48)
+    usual = (letters[:, 2] == ord("/")) & (letters[:, 17] == ord(":")) & (tens < 7) & (ones < 10)
+    letters[usual, 18:20] = ord("0")
+    minutes = texts.tolist()
+    times = {stamp: log_time(stamp) for stamp in set(minutes)}
+    known = {stamp: _NO_TIME if time is None else round(time * 1e6) for stamp, time in times.items()}
+    starts = np.fromiter(map(known.__getitem__, minutes), np.int64, len(minutes))
+    return starts + (tens * 10 + ones).astype(np.int64) * 10**6 * (usual & (starts != _NO_TIME))
 
 
 def _status(text: bytes) -> tuple[Any, ...]:

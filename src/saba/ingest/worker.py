@@ -3,6 +3,7 @@
 If a page kills it, the coordinator sends the shard again as `careful`, and a child names that page.
 """
 
+import gc
 import resource
 import tempfile
 from collections.abc import Iterator
@@ -23,6 +24,13 @@ from saba.records import Capture, Role, SabaError, Visit
 from saba.web.domains import domain_of
 
 _ROOM_FOR_ROWS = 2**27
+
+
+def start_worker(settings: AnalysisSettings) -> "Worker":
+    # Rows hold no cycles, and looking for some among them is a waste.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    return Worker(settings)
 
 
 class Worker:
