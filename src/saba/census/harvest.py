@@ -5,15 +5,17 @@ from saba.census.shares import percent
 
 RELEVANT = 0.5
 
-_POINTS = 40
+_POINTS, _PAGES_PER_POINT = (5, 40), 20
 
 
 def measure(scope: Scope) -> Census:
-    if scope.tables.fetch("SELECT count(relevance) FROM counted") == [(0,)]:
+    [(judged,)] = scope.tables.fetch("SELECT count(relevance) FROM counted")
+    if not judged:
         return {"harvest": None}
+    points = min(max(judged // _PAGES_PER_POINT, _POINTS[0]), _POINTS[1])
     steps = scope.tables.fetch(f"""
         SELECT count(*), count(*) FILTER (relevance >= {RELEVANT}), max(time) FROM (
-            SELECT relevance, time, ntile({_POINTS}) OVER (ORDER BY time, id) AS step
+            SELECT relevance, time, ntile({points}) OVER (ORDER BY time, id) AS step
             FROM counted WHERE relevance IS NOT NULL
         ) GROUP BY step ORDER BY step
     """)

@@ -24,5 +24,5 @@ def publish(folder: Path) -> Summary:
     with Tables(collection, keep=True) as tables:
         census = take_census(Scope(tables))
     path = folder / layout.REPORT
-    layout.replace_file(path, Report({collection.name: census}).render("html").encode())
+    layout.replace_file(path, Report({collection.name: census}).render("html").encode(errors="replace"))
     return Summary(path, census["pages"], census["sites"], census["verdicts"])
