@@ -95,9 +95,8 @@ class _Page:
                 data += f"<noscript><p>{notice}</p></noscript>"
         else:
             attributes, data = f' data-csv="{escape(as_csv.one_table(table))}"', ""
-        grid = f'<div class="grid" tabindex="0">{render_table(table, words)}</div>'
-        if isinstance(table.chart, Plot) and len(table.rows) > 10:
-            grid = f"<details><summary>{words.say('words.values')}</summary>{grid}</details>"
+        box = "grid tall" if isinstance(table.chart, Plot) else "grid"
+        grid = f'<div class="{box}" tabindex="0">{render_table(table, words)}</div>'
         width = len(table.rows) + 1 if is_turned(table) else len(table.columns)
         layout = "list" if table.columns[0].kind != "label" or table.browse else "plain"
         layout = ("charted wide" if width > 4 + (not is_turned(table)) else "charted") if chart else layout
