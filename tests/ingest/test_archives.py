@@ -93,6 +93,23 @@ def test_a_cut_wacz_gives_what_it_holds(tmp_path):
     assert read_capture(Collection(out), *rows[-1][1:]).url == rows[-1][0]
 
 
+@pytest.mark.parametrize("packing", ["wacz", "wacz deflated"])
+def test_a_corrupt_wacz_is_damage_and_no_error(tmp_path, packing):
+    data = PACKINGS[packing](RECORDS)
+    for place in (110, 400, len(data) // 2, len(data) - 30):
+        out = tmp_path / f"out{place}"
+        quick_import(out, write(tmp_path / "a.wacz", data[:place] + b"\xff" * 30 + data[place + 30 :]))
+        assert damage(out) and set(stored(out, "url")) <= set(URLS)
+
+
+def test_an_answer_to_head_does_not_stand_for_the_page(tmp_path):
+    answer = response(URLS[0], date="2025-01-01T00:00:00Z")
+    identity = answer.split(b"WARC-Record-ID: ")[1].split()[0].decode()
+    request = record("request", URLS[0], b"HEAD /story/0 HTTP/1.1\r\n\r\n", WARC_Concurrent_To=identity)
+    quick_import(tmp_path / "out", write(tmp_path / "a", [RECORDS[0], answer, request]))
+    assert stored(tmp_path / "out", "role") == ["page", "other"]
+
+
 def revisit(url, number):
     digest = sha1_label(article(number).encode())
     return record("revisit", url, http(), date="2024-06-01T00:00:00Z", WARC_Payload_Digest=digest)

@@ -95,6 +95,7 @@ SAVINGS = {
         name: PACKINGS[name]
         for name in ("plain", "gzip whole", "gzip in blocks", "bzip2", "xz", "zstd whole")
     },
+    "after a hole": lambda lines: bytes(20_000) + b"".join(lines),
     "windows": _text("utf-8-sig", "\r\n"),
     "utf-16": _text("utf-16", "\r\n"),
     "utf-16 without a mark": _text("utf-16-le"),
@@ -137,6 +138,11 @@ def test_an_endless_line_costs_itself(tmp_path):
     assert [text.partition(", ")[2] for text in damage(tmp_path / "out")] == [
         "line 101: the line is too long"
     ]
+
+
+def test_a_hole_longer_than_any_line_costs_nothing(tmp_path):
+    quick_import(tmp_path / "out", write(tmp_path / "log", [bytes(5_000_000), *LINES]), shard_bytes=2**21)
+    assert (stored(tmp_path / "out", "url"), damage(tmp_path / "out")) == (URLS, [])
 
 
 def test_a_cut_compressed_log_keeps_its_whole_lines(tmp_path):

@@ -2,9 +2,11 @@ import pytest
 
 import saba
 from saba import cluster
+from saba.collection.bodies import read_capture
+from saba.collection.reader import Collection
 from saba.ingest import coordinator
 from saba.records import SabaError
-from support.archives import PACKINGS, by_record, log_line, select, stories, write
+from support.archives import PACKINGS, article, by_record, log_line, select, stories, write
 from support.cli import run_saba
 from support.dask_cluster import dask_cluster
 from support.imports import quick_import
@@ -46,7 +48,7 @@ def test_an_absent_scheduler_is_named(tmp_path, monkeypatch):
         )
 
 
-def test_inputs_on_s3_are_imported_and_searched_where_they_lie(tmp_path):
+def test_inputs_on_s3_are_imported_and_read_where_they_lie(tmp_path):
     records, out = stories(900), tmp_path / "out"
     files = {
         "a.warc.gz": by_record(records[:800]),
@@ -55,16 +57,12 @@ def test_inputs_on_s3_are_imported_and_searched_where_they_lie(tmp_path):
     }
     with s3_store() as (system, variables):
         system.pipe({f"{BUCKET}/crawl/{name}": content for name, content in files.items()})
-        assert (
-            "Read 800 rows"
-            in run_saba("import", f"s3://{BUCKET}/crawl/*.gz", "-o", out, env=variables).stderr
-        )
-        again = run_saba("import", f"s3://{BUCKET}/crawl", "-o", out, env=variables).stderr
-        assert "Read 102 rows from 2 files" in again and "Passed over 1 file" in again
-        assert "story/850" in run_saba("search", out, '"Story 850"', env=variables).stdout
-        absent = run_saba("import", f"s3://{BUCKET}/none.warc", "-o", out, env=variables, expect=2)
-        assert "does not exist" in absent.stderr
+        assert saba.import_files(f"s3://{BUCKET}/crawl/*.gz", out, workers=2).rows == 800
+        assert saba.import_files(f"s3://{BUCKET}/crawl", out, workers=1)[:3] == (2, 1, 102)
+        [place] = select(out, "SELECT warc_file, warc_offset FROM rows WHERE title = 'Story 850'")
+        assert read_capture(Collection(out), *place).body.decode() == article(850)
+        with pytest.raises(SabaError, match="does not exist"):
+            saba.import_files(f"s3://{BUCKET}/none.warc", out)
         wrong = {**variables, "AWS_SECRET_ACCESS_KEY": "wrong"}
-        assert (
-            "credentials" in run_saba("import", f"s3://{BUCKET}/crawl", "-o", out, env=wrong, expect=2).stderr
-        )
+        refused = run_saba("import", f"s3://{BUCKET}/crawl", "-o", out, env=wrong, expect=2)
+        assert "credentials" in refused.stderr

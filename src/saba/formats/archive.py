@@ -18,6 +18,8 @@ _PLACE_BITS = 24
 _SMALLEST_RECORD = 32
 _RECORDS_SNIFFED = 4
 _BYTES_SNIFFED = 2**18
+_LARGEST_HOLE = 2**32
+_LIKELY_EXPANSION = 30
 _PADDING = re.compile(rb"[\r\n\0]*")
 _LINE_BREAKS = re.compile(rb"[\r\n]*")
 
@@ -48,10 +50,15 @@ def read_beginning(opened: Opened) -> Beginning:
 
 def _beginning(opened: Opened, packing: str | None) -> Beginning:
     stream, damage = Stream(opened.file, packing), None
+    # A log that was emptied while its server held it open starts with a hole.
+    while stream.fill(_NEARLY) and not any(stream.buffer[:_NEARLY]) and stream.position < _LARGEST_HOLE:
+        stream.drop(len(stream.buffer) - len(stream.buffer.lstrip(b"\0")))
     while not stream.fill(_BYTES_SNIFFED) and (gap := stream.take_gap()):
         damage = damage or gap.cause
-    expansion = len(stream.buffer) / max(opened.file.tell(), 1)
-    return Beginning(packing, bytes(stream.buffer[:_BYTES_SNIFFED]), max(expansion, 1), damage)
+    expansion = (stream.position + len(stream.buffer)) / max(opened.file.tell(), 1)
+    return Beginning(
+        packing, bytes(stream.buffer[:_BYTES_SNIFFED]), min(max(expansion, 1), _LIKELY_EXPANSION), damage
+    )
 
 
 class Archive:

@@ -9,6 +9,7 @@ from saba.formats.packing import Gap, Piece
 from saba.formats.stream import Stream
 
 MAX_LINE = 2**20
+HOLE = bytes(1)
 
 _BLOCK = 2**21
 
@@ -38,9 +39,14 @@ def take_lines(stream: Stream, stop: int) -> bytes:
     """Some of the lines that start before `stop`.
 
     The result lacks its last line feed only at the end of the file, at damage, or in a line over the limit.
+    A hole, which is all zeros, comes by itself.
     """
     size = min(stop - stream.position, _BLOCK)
     stream.fill(size)
+    if stream.buffer.startswith(HOLE):
+        hole = len(stream.buffer) - len(stream.buffer.lstrip(HOLE))
+        stream.drop(hole)
+        return bytes(hole)
     searched = size - 1
     while (end := stream.buffer.find(b"\n", searched) + 1) == 0:
         searched = max(searched, len(stream.buffer))

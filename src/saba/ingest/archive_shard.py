@@ -101,6 +101,11 @@ class _Rows:
             self.finish()
             if self._originals is None or is_wanted(capture, self._originals):
                 self._last = record, capture
+        elif self._last and record.block.startswith((b"HEAD ", b"OPTIONS ")):
+            answer, capture = self._last
+            if record.fields.get("warc-concurrent-to", "") == answer.fields.get("warc-record-id"):
+                # Its empty body says nothing of the page.
+                capture.role, capture.body = Role.OTHER, None
         elif self._last and record.fields["warc-type"] == "metadata":
             hops = _HOPS.search(record.block, 0, 2**14)
             if hops and target == self._last[0].fields.get("warc-target-uri"):

@@ -55,12 +55,12 @@ class Coordinator:
     watch: Callable[[Tally], None] | None = None
     tally: Tally = field(default_factory=Tally)
     _originals: bytes | None = None
-    _unplanned: float = 0
+    _unstarted: float = 0  # Unpacked bytes in the files that wait.
     _committed: float = field(default_factory=time.monotonic)
 
     def run(self, sources: Iterable[Source], choices: Choices, originals: bytes | None = None) -> None:
         waiting = deque(sources)
-        self._originals, self._unplanned = originals, sum(each.size * each.expansion for each in waiting)
+        self._originals, self._unstarted = originals, sum(each.size * each.expansion for each in waiting)
         self.tally.total_bytes += sum(each.size for each in waiting)
         jobs: list[_Job] = []
         running: deque[tuple[_Job, Shard, Part, Waiting]] = deque()
@@ -92,21 +92,20 @@ class Coordinator:
         if self._originals is None:
             self.tally.files += not entry.finished
             self.tally.known_files += entry.finished
+        self._unstarted -= source.size * source.expansion
         length = int(source.size * source.expansion) if source.solid else source.size
         job = _Job(entry, entry.position, max(length, entry.position + 1))
         if entry.finished:
-            self._unplanned -= source.size * source.expansion
             self._progress(job, source.size)
         return job
 
     def _span(self, job: _Job) -> int:
         """Shards shrink towards the end of the work, so that the workers finish together."""
         source, slots = job.entry.source, self.executor.slots
-        share = self._unplanned / (3 * slots) if slots > 1 else float("inf")
         scale = 1 if source.solid else source.expansion
-        span = max(1, int(min(max(share, MIN_SHARD), MAX_SHARD[source.kind]) / scale))
-        self._unplanned -= min(span, job.length - job.planned) * scale
-        return span
+        left = self._unstarted + (job.length - job.planned) * scale
+        share = left / (2 * slots) if slots > 1 else float("inf")
+        return max(1, int(min(max(share, MIN_SHARD), MAX_SHARD[source.kind]) / scale))
 
     def _submit(self, job: _Job, start: int, stop: int) -> tuple[Shard, Part, Waiting]:
         entry, part = job.entry, self.writer.reserve_part()

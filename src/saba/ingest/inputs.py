@@ -79,6 +79,7 @@ def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
 def _remote(url: str) -> Iterator[Input]:
     system, path = file_system(url)
     with storage_errors(url):
+        system.invalidate_cache()
         entries: dict[str, Any]
         if glob.has_magic(path):
             entries = system.glob(path, detail=True)

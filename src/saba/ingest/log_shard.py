@@ -9,7 +9,7 @@ import xxhash
 from saba.formats.access_logs import PATTERNS
 from saba.formats.containers import Opened
 from saba.formats.crawl_logs import read_crawl_log_line, read_index_line
-from saba.formats.lines import open_text, take_lines
+from saba.formats.lines import HOLE, open_text, take_lines
 from saba.formats.stream import Stream
 from saba.ingest.log_table import LogTable
 from saba.ingest.shards import Flaw, Outcome, Shard, Source
@@ -40,6 +40,8 @@ class LogShards:
             if block.endswith(b"\n"):
                 text = block.removeprefix(codecs.BOM_UTF8) if at_start else block
                 _note_bad_lines(outcome, text, table.add(text))
+            elif block.startswith(HOLE):
+                pass
             elif gap := stream.take_gap():
                 outcome.flaws.append(Flaw(outcome.lines + 1, gap.cause))
             elif stream.fill(1):

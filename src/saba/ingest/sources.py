@@ -1,6 +1,7 @@
 """Recognises each input by its bytes."""
 
 import codecs
+import re
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +11,7 @@ import xxhash
 from saba.formats.access_logs import PATTERNS, log_time
 from saba.formats.archive import Archive, archive_kind, read_beginning
 from saba.formats.archive_records import GRAMMARS, Record
-from saba.formats.containers import ZIP_MAGIC, Opened, archives_in_zip, open_location
+from saba.formats.containers import ZIP_ERRORS, ZIP_MAGIC, Opened, archives_in_zip, open_location
 from saba.formats.crawl_logs import cdx_layout, read_crawl_log_line, read_index_line
 from saba.formats.lines import foreign_encoding, recode
 from saba.ingest.inputs import Input
@@ -20,6 +21,7 @@ from saba.records import Note, NoteKind, SabaError
 FORMATS = "WARC, ARC, WACZ, CDX, CDXJ, or a log of Squid, Apache, nginx or Heritrix"
 
 _LINES_SNIFFED = 200
+_HEADING = re.compile(rb"\s*(?:[#!@]|CDX )")
 
 
 def recognise(file: Input) -> Iterator[Source | Note]:
@@ -40,6 +42,8 @@ def recognise(file: Input) -> Iterator[Source | Note]:
         try:
             with open_location(inner.location) as opened:
                 yield _recognise(inner, opened)
+        except ZIP_ERRORS:
+            yield damage_note(inner.location, "offset 0", "the ZIP file's data is corrupt")
         except (RuntimeError, NotImplementedError) as error:
             raise SabaError(f"{inner.location} cannot be unpacked ({error}); unzip it first.") from error
 
@@ -78,7 +82,9 @@ def _recognise(file: Input, opened: Opened) -> Source | Note:
         layout = next(filter(None, (cdx_layout(line.decode("latin-1")) for line in lines[:5])), "")
         if log_kind := _log_kind(lines[:_LINES_SNIFFED], layout):
             solid = bool(beginning.packing or encoding) or not opened.seeks_fast
-            opening = xxhash.xxh3_64_hexdigest(lines[bool(layout) and len(lines) > 1])
+            opening = xxhash.xxh3_64_hexdigest(
+                next((line for line in lines if not _HEADING.match(line)), b"")
+            )
             return Source(
                 kind=log_kind, opening=opening, solid=solid, encoding=encoding, layout=layout, **common
             )

@@ -93,6 +93,8 @@ def _describe(capture: Capture) -> Visit:
     if capture.role == Role.DNS:
         visit.site = capture.url.removeprefix("dns:").lower()
         visit.domain = domain_of(visit.site)
+    elif capture.url.startswith("metadata:"):  # wget's own notes, on a host that it never asked.
+        visit.site = visit.domain = ""
     return visit
 
 
