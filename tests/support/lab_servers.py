@@ -49,22 +49,34 @@ def running(command, port, **options):
 
 @contextmanager
 def nginx(servers):
-    """Gives the port. `servers` is the inside of the http block, with LISTEN where the address goes."""
+    """Gives the port. `servers` is the inside of the http block, with LISTEN for 127.0.0.1 and its PORT."""
     port = free_port()
     with open_folder() as home:
         paths = "".join(
             f"{kind}_temp_path {home};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
         (home / "nginx.conf").write_text(f"""
-            daemon off; master_process off; pid {home}/pid; error_log stderr;
-            events {{ worker_connections 1000; }}
+            daemon off; worker_rlimit_nofile 8192; master_process off; pid {home}/pid; error_log stderr;
+            events {{ worker_connections 4000; }}
             http {{
                 include /etc/nginx/mime.types; access_log off; keepalive_requests 100000; {paths}
-                {servers.replace("LISTEN", f"127.0.0.1:{port}")}
+                {servers.replace("LISTEN", "127.0.0.1:PORT").replace(":PORT", f":{port}")}
             }}
         """)
         with running([program("nginx"), "-e", "stderr", "-c", home / "nginx.conf"], port):
             yield port
+
+
+def certificate(folder, *hosts):
+    """The paths of a self-signed certificate for the hosts, and of its key."""
+    names = ",".join(f"{'IP' if host[0].isdigit() else 'DNS'}:{host}" for host in hosts)
+    paths = folder / "certificate.pem", folder / "key.pem"
+    command = [
+        program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes",
+        "-days", "2", "-subj", "/CN=Saba test", "-addext", f"subjectAltName={names}", "-out", paths[0], "-keyout", paths[1],
+    ]  # fmt: skip
+    subprocess.run(command, check=True, capture_output=True)
+    return paths
 
 
 def handbook_hosts():
