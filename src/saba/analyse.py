@@ -1,7 +1,6 @@
 """Capture to Visit: the one way from any source's bytes to a row. Pure, and blind to other pages."""
 
 import re
-from urllib.parse import unquote
 
 import msgspec
 import xxhash
@@ -19,8 +18,9 @@ from saba.web.html import HTML_TYPES, MAX_LINKS, Page, looks_like_html, parse_pa
 from saba.web.language import detect_language, primary_subtag
 from saba.web.shapes import is_sign_in
 from saba.web.technologies import detect_stack, url_technology
+from saba.web.templates import template_hash
 from saba.web.text import one_line
-from saba.web.urls import Resolver, host_of, path_and_query, resolve
+from saba.web.urls import Resolver, host_of, resolve
 from saba.web.words import tokenise
 
 _READ_ROLES = (Role.PAGE, Role.PROBE)
@@ -226,9 +226,6 @@ def _read_words(visit: Visit, page: Page) -> None:
         pictures = (reference for reference, _, kind in page.links if kind == LinkKind.EMBED)
         shown = " ".join(pictures) if visit.word_count < _FEW_WORDS else ""
         visit.content_hash = fingerprints.content_hash(words, shown)
-    visit.template_hash = visit.content_hash
-    path = unquote(path_and_query(visit.url))
-    if len(path) > 3 and path in text:
-        visit.template_hash = fingerprints.content_hash(tokenise(text.replace(path, " ")))
+    visit.template_hash = template_hash(text, visit.url, visit.content_hash)
     if visit.verdict != Verdict.BLOCKED and (language := detect_language(page.text or page.title)):
         visit.language, visit.language_confidence = language

@@ -6,6 +6,7 @@ much time, and refuses it memory. Replies come in order, which names the item th
 
 import contextlib
 import fcntl
+import gc
 import os
 import resource
 import select
@@ -261,6 +262,8 @@ def _serve() -> None:
         send(_frame(_REFUSED, str(error)))
         return
     cap_memory()
+    gc.freeze()
+    gc.set_threshold(20_000)
     send(_frame(_READY, None))
     while True:
         item = receive(item_type)

@@ -79,8 +79,8 @@ def prescan(body: bytes) -> str | None:
     """The charset that the markup declares, by the standard's "prescan a byte stream"."""
     head = body[:_PRESCAN_BYTES]
     position = 0
-    last_mention = head.lower().rfind(b"charset")
-    while position <= last_mention and (tag := _MARKUP.search(head, position)):
+    mentioned = b"charset" in head or b"charset" in head.lower()
+    while mentioned and (tag := _MARKUP.search(head, position)):
         if tag[1] or tag[3]:
             position = head.find(b"-->" if tag[1] else b">", tag.start() + 2)
             if position < 0:

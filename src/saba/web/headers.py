@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC
+from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
 _STATUS_LINE = re.compile(rb"HTTP/(\d(?:\.\d)?)[ \t]+(\d{3})", re.IGNORECASE)
@@ -55,12 +56,13 @@ def media_type_of(content_type: str | None) -> str | None:
     return match[1].lower() if match else None
 
 
+@lru_cache(maxsize=1024)
 def parse_date(text: str | None) -> float | None:
     """An HTTP date as seconds since 1970. A year before the web, as every Jalali year is, is no date."""
-    from email.utils import parsedate_to_datetime
-
     if not text:
         return None
+    from email.utils import parsedate_to_datetime
+
     try:
         moment = parsedate_to_datetime(text)
         if moment.year < _FIRST_WEB_YEAR:

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from saba.web import arabic_script
 
 _WINDOW = 130
+# Three of these settle most pages, in half the time.
+_GLANCE = 55
 _WINDOWS = 3
 _MIN_CONFIDENCE = 0.35
-_DOUBTFUL = 0.45
+_DOUBTFUL = 0.5
 _SURE = 0.9
 # Under a half, since the script leaves out vowels, and since code and addresses are always in Latin.
 _MIN_ARABIC_SHARE = 0.3
@@ -45,8 +47,9 @@ def detect_language(text: str) -> Language | None:
     if len(_LETTER_RUN.findall(sample, 0, 60)) < _MIN_WORDS and _is_scant(sample):
         return None
     if not arabic_script.has_arabic(sample):
-        guess = _ask(sample)
-        if guess.confidence < _DOUBTFUL and len(text) > _WINDOW * _WINDOWS:
+        is_long = len(text) > _WINDOW * _WINDOWS
+        guess = _ask(_sample(text, _WINDOWS, _GLANCE) if is_long else sample)
+        if guess.confidence < _DOUBTFUL and is_long:
             guess = _ask(_sample(text, _WINDOWS * 4))
     elif arabic_script.arabic_share(text) >= _MIN_ARABIC_SHARE:
         guess = _among_arabic_script(text, sample)
@@ -82,12 +85,12 @@ def _among_arabic_script(text: str, sample: str) -> Language:
     return guess if guess.code in _ARABIC_SCRIPT else Language("", 0.0)
 
 
-def _sample(text: str, windows: int) -> str:
+def _sample(text: str, windows: int, width: int = _WINDOW) -> str:
     # Spread over the text, since a page's top and bottom are often in the site's other language.
-    if len(text) > _WINDOW * windows:
-        step = (len(text) - _WINDOW) // (2 * windows)
+    if len(text) > width * windows:
+        step = (len(text) - width) // (2 * windows)
         text = " ".join(
-            text[start : start + _WINDOW] for start in range(step, 2 * windows * step + 1, 2 * step or 1)
+            text[start : start + width] for start in range(step, 2 * windows * step + 1, 2 * step or 1)
         )
     return text.replace("\n", " ").lower()
 

@@ -11,6 +11,7 @@ from saba.web.text import fold, fold_character, is_unspaced, is_word_character
 MAX_CHARACTERS = 2**20
 
 _SPACE = 0x20
+_LAST_DIGIT = 0x39  # No letter comes before the digits.
 # Flags above the 21 bits of a code point. The table fills as characters are met; 0 is "not met yet".
 _CODE = 0x1FFFFF
 _ALONE = 1 << 21
@@ -36,23 +37,25 @@ class Words(NamedTuple):
 
     def has_digit(self) -> NDArray[np.bool_]:
         """For each word, whether it holds a digit, as clocks, counters and tokens do."""
-        if not len(self.starts):
-            return np.zeros(0, dtype=np.bool_)
-        return np.logical_or.reduceat(self.letters - np.uint32(0x30) < 10, self.starts)
+        digits = (self.letters <= _LAST_DIGIT).nonzero()[0]
+        found = np.zeros(len(self.starts), dtype=np.bool_)
+        found[self.starts.searchsorted(digits, "right") - 1] = True
+        return found
 
 
 def tokenise(text: str) -> Words:
-    codes = _folded_codes(text[:MAX_CHARACTERS])
-    inside = codes != _SPACE
-    begins = inside.copy()
-    if len(codes) and codes.max() >= _ALONE:
-        alone = codes >= _ALONE
-        begins[1:] &= ~inside[:-1] | alone[1:] | alone[:-1]
-        codes &= _CODE
-    else:
-        begins[1:] &= ~inside[:-1]
-    letters = codes[inside]
-    starts = np.flatnonzero(begins[inside])
+    codes, has_unspaced = _folded_codes(text[:MAX_CHARACTERS])
+    # Indexing by position is several times faster than by a mask that flips at every word.
+    places = (codes != _SPACE).nonzero()[0]
+    letters = codes.take(places)
+    begins = np.empty(len(places), dtype=np.bool_)
+    begins[:1] = True
+    np.not_equal(places[1:] - places[:-1], 1, out=begins[1:])
+    if has_unspaced:
+        alone = letters >= _ALONE
+        begins[1:] |= alone[1:] | alone[:-1]
+        letters &= _CODE
+    starts = begins.nonzero()[0]
     return Words(letters, starts, _hash_words(letters, starts))
 
 
@@ -62,17 +65,18 @@ def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return values ^ (values >> np.uint64(29))
 
 
-def _folded_codes(text: str, *, expanded: bool = False) -> NDArray[np.uint32]:
-    points = np.frombuffer(text.encode("utf-32-le", "replace"), dtype=np.uint32)
-    codes = _TABLE.take(points)
-    if not codes.all():
+def _folded_codes(text: str, *, expanded: bool = False) -> tuple[NDArray[np.uint32], bool]:
+    """A code for each character that counts, and whether any carries the flag _ALONE."""
+    points = np.array(text or " ").reshape(1).view(np.uint32)
+    codes = _TABLE.take(points, mode="wrap")
+    if not codes.min():
         for point in set(points[codes == 0].tolist()):
             _TABLE[point] = _entry(chr(point))
         codes = _TABLE.take(points)
-    highest = codes.max(initial=0)
-    if highest >= _NEEDS_STRING and not expanded:
+    flags = np.bitwise_or.reduce(codes)
+    if flags >= _NEEDS_STRING and not expanded:
         return _folded_codes(fold(text)[:MAX_CHARACTERS], expanded=True)
-    return codes[codes < _DROP] if highest >= _DROP else codes
+    return codes[codes < _DROP] if flags >= _DROP else codes, bool(flags & _ALONE)
 
 
 def _entry(character: str) -> int:
@@ -109,14 +113,16 @@ def _hash_words(letters: NDArray[np.uint32], starts: NDArray[np.intp]) -> NDArra
     if not len(starts):
         return np.zeros(0, dtype=np.uint64)
     powers, inverses = _POWERS.up_to(len(letters))
-    sums = np.add.reduceat(letters * powers[: len(letters)], starts)
+    running = (letters * powers[: len(letters)]).cumsum()
+    sums = running.take(np.append(starts[1:], len(letters)) - 1)
+    sums[1:] -= sums[:-1].copy()
     return mix(sums * inverses.take(starts) * np.uint64(_BASE))
 
 
 def spaced_words(text: str) -> str:
     """The words of `tokenise` as one string, with one space or more between them."""
-    codes = _folded_codes(text[:MAX_CHARACTERS])
-    if codes.max(initial=0) >= _ALONE:
+    codes, has_unspaced = _folded_codes(text[:MAX_CHARACTERS])
+    if has_unspaced:
         alone = codes >= _ALONE
         widths = 1 + 2 * alone
         spaced = np.full(widths.sum(), _SPACE, dtype=np.uint32)
