@@ -1,6 +1,7 @@
 """The `saba` command: finds the subcommand, and turns every failure into one sentence and an exit code."""
 
 import errno
+import gc
 import os
 import sys
 from importlib import import_module
@@ -56,6 +57,8 @@ def saba() -> None:
 def main() -> NoReturn:
     # Saba's arrays are small: a thread for each core would only burn time at start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and rows make many objects and next to no cycles.
+    gc.set_threshold(50_000, 20, 100)
     for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors=errors)

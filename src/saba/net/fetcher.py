@@ -5,6 +5,7 @@ import contextlib
 import errno
 import os
 import resource
+import selectors
 import socket
 import time
 from typing import Any
@@ -32,6 +33,13 @@ _OUR_ERRNOS = (
     errno.ENFILE,
     errno.EADDRNOTAVAIL,
 )
+_READ, _WRITE = selectors.EVENT_READ, selectors.EVENT_WRITE
+_EVENTS = {pycurl.POLL_IN: _READ, pycurl.POLL_OUT: _WRITE, pycurl.POLL_INOUT: _READ | _WRITE}
+_SIGNALS = {
+    _READ: pycurl.CSELECT_IN,
+    _WRITE: pycurl.CSELECT_OUT,
+    _READ | _WRITE: pycurl.CSELECT_IN | pycurl.CSELECT_OUT,
+}
 # By libcurl's error codes.
 _FAILURES = {
     3: Failure.BAD_URL,
@@ -124,6 +132,9 @@ class Fetcher:
         spare_files = _raise_file_limit() - settings.concurrency - 128
         self._multi.setopt(pycurl.M_MAXCONNECTS, max(8, min(_IDLE_CONNECTIONS, spare_files)))
         self._timer: asyncio.Handle | None = None
+        # The loop watches one selector, since curl asks to watch and unwatch a socket for every request.
+        self._sockets: Any = selectors.DefaultSelector()
+        self._loop.add_reader(self._sockets.fileno(), self._on_sockets)
         self._watched: dict[int, int] = {}
         self._idle: list[Any] = []
         self._running: dict[Any, _Transfer] = {}
@@ -154,11 +165,11 @@ class Fetcher:
             self._idle.append(curl)
 
     def close(self) -> None:
-        for descriptor in list(self._watched):
-            self._watch(pycurl.POLL_REMOVE, descriptor, None, None)
+        self._loop.remove_reader(self._sockets.fileno())
         for curl in (*self._idle, *self._running):
             curl.close()
         self._multi.close()
+        self._sockets.close()
         self._set_timer(-1)
 
     def _headers(self, request: Request) -> list[str]:
@@ -189,20 +200,18 @@ class Fetcher:
         return curl
 
     def _watch(self, wanted: int, descriptor: int, _multi: object, _data: object) -> None:
-        wanted = 0 if wanted == pycurl.POLL_REMOVE else wanted
-        changed = self._watched.pop(descriptor, 0) ^ wanted
-        if wanted:
-            self._watched[descriptor] = wanted
-        if changed & pycurl.POLL_IN:
-            if wanted & pycurl.POLL_IN:
-                self._loop.add_reader(descriptor, self._act, descriptor, pycurl.CSELECT_IN)
-            else:
-                self._loop.remove_reader(descriptor)
-        if changed & pycurl.POLL_OUT:
-            if wanted & pycurl.POLL_OUT:
-                self._loop.add_writer(descriptor, self._act, descriptor, pycurl.CSELECT_OUT)
-            else:
-                self._loop.remove_writer(descriptor)
+        events = _EVENTS.get(wanted, 0)
+        before = self._watched.pop(descriptor, 0)
+        if events:
+            self._watched[descriptor] = events
+            (self._sockets.modify if before else self._sockets.register)(descriptor, events)
+        elif before:
+            self._sockets.unregister(descriptor)
+
+    def _on_sockets(self) -> None:
+        for key, events in self._sockets.select(0):
+            self._multi.socket_action(key.fd, _SIGNALS[events])
+        self._collect()
 
     def _set_timer(self, milliseconds: int) -> None:
         if self._timer is not None:
@@ -213,13 +222,13 @@ class Fetcher:
 
     def _on_timer(self) -> None:
         self._timer = None
-        self._act(pycurl.SOCKET_TIMEOUT, 0)
+        self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
+        self._collect()
         # The loop's clock may ring a moment before curl's, and curl then sets no new timer.
         if self._timer is None and self._running:
             self._set_timer(max(1, self._multi.timeout()))
 
-    def _act(self, descriptor: int, event: int) -> None:
-        self._multi.socket_action(descriptor, event)
+    def _collect(self) -> None:
         _, succeeded, failed = self._multi.info_read(MAX_CONCURRENCY * 2)
         for curl, code, message in (*((curl, 0, "") for curl in succeeded), *failed):
             transfer = self._running.get(curl)
