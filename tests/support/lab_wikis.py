@@ -5,11 +5,15 @@ import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from support.lab_servers import open_folder, program, running
 from support.web import free_port
 
 _DOKUWIKI_FOLDERS = "pages attic media media_attic meta media_meta cache index locks tmp log"
+# As the language, this makes one wiki speak that of the host name's first label, as in fa.wiki.example.
+BY_HOST = "by host"
+_HOSTS_LANGUAGE = "strtok($_SERVER['HTTP_HOST'] ?? 'en', '.')"
 
 
 @dataclass
@@ -20,7 +24,9 @@ class DokuWiki:
     pages: Path
 
     def write(self, name, text):
-        (self.pages / f"{name}.txt").write_text(text, encoding="utf-8")
+        path = self.pages.joinpath(*map(quote, f"{name}.txt".split(":")))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
 
 
 @contextmanager
@@ -37,9 +43,8 @@ def dokuwiki(language, pages):
             "useheading": 0,
         }
         settings |= {"updatecheck": 0, "dnslookups": 0, "cachetime": -1, "indexdelay": 0, "basedir": "/"}
-        (home / "local.php").write_text(
-            "<?php " + "".join(f"$conf['{k}'] = {v!r};" for k, v in settings.items())
-        )
+        lines = "".join(f"$conf['{k}'] = {v!r};" for k, v in settings.items())
+        (home / "local.php").write_text("<?php " + lines.replace(repr(BY_HOST), _HOSTS_LANGUAGE))
         # Debian's build reads /etc/dokuwiki; this puts our settings in place of the machine's.
         (home / "first.php").write_text(f"<?php define('DOKU_CONF', '{home}/');")
         wiki = DokuWiki(port, home / "data" / "pages")
@@ -62,12 +67,15 @@ def mediawiki(language, pages, host):
             assert done.returncode == 0, done.stdout + done.stderr
 
         maintain(
-            "install", "--dbtype=sqlite", f"--dbpath={home}", f"--confpath={home}", f"--lang={language}",
+            "install", "--dbtype=sqlite", f"--dbpath={home}", f"--confpath={home}", f"--lang={'en' if language == BY_HOST else language}",
             f"--server=http://{host}", "--scriptpath=", "--skins=Vector", "--pass=for-this-test-only", "Wiki", "Admin",
         )  # fmt: skip
         with (home / "LocalSettings.php").open("a") as file:
             file.write("$wgPingback = false; $wgUseInstantCommons = false; $wgJobRunRate = 0;")
             file.write(f"$wgCacheDirectory = '{home}/cache'; $wgEnableEmail = false;")
+            if language == BY_HOST:
+                file.write(f"$wgLanguageCode = {_HOSTS_LANGUAGE}; $wgParserCacheType = CACHE_NONE;")
+                file.write("$wgServer = 'http://' . ($_SERVER['HTTP_HOST'] ?? 'localhost');")
         for name, text in pages.items():
             (home / f"{name}.txt").write_text(text, encoding="utf-8")
         maintain("importTextFiles", "--overwrite", *home.glob("*.txt"))

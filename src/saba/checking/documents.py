@@ -52,9 +52,10 @@ def read_bytes(body: bytes, name: str, as_list: Path | None = None) -> Document:
 
 
 def _text(body: bytes, name: str, content_type: str | None) -> str:
-    start = body[:400]
-    if start.count(0) > len(start) // 4 and 0 in (start[::2].count(0), start[1::2].count(0)):
-        text = body.decode("utf-16-le" if start[1::2].count(0) else "utf-16-be", "replace").lstrip("\ufeff")
+    # UTF-16 with no byte-order mark shows by its spaces and Latin letters, whose other byte is zero.
+    even, odd = body[:4096:2].count(0), body[1:4096:2].count(0)
+    if max(even, odd) > len(body[:4096]) // 32 and 16 * min(even, odd) < max(even, odd):
+        text = body.decode("utf-16-le" if odd > even else "utf-16-be", "replace").lstrip("\ufeff")
     else:
         text = decode_text(body, content_type).text
     if "\0" in text[:4096] or text.startswith("%PDF"):

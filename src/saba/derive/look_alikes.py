@@ -13,8 +13,9 @@ from saba.verdict.crowds import MANY_URLS
 from saba.verdict.evidence import DOUBTED_SCORE, MAX_EXAMPLES, MAX_ORDINARY, SiteEvidence
 from saba.verdict.site_pages import TRUE_404S, judge_group
 
-_MISSING, _ORDINARY, _CANDIDATE = range(3)
+_MISSING, _ORDINARY, _REPEAT, _CANDIDATE = range(4)
 _MAX_KNOWN = 2 * MAX_EXAMPLES
+_MAX_REPEATS = 12
 # A script with or without its query, or the top folder of numbered pages.
 _FAMILY = """CASE WHEN regexp_matches({0}, '/[0-9]{{3,}}(\\.\\w+|/)?$') AND NOT contains({0}, '?')
                   THEN trim(split_part({0}, '/', 4), '0123456789') ELSE split_part({0}, '?', 1) END"""
@@ -23,7 +24,7 @@ _FAMILY = """CASE WHEN regexp_matches({0}, '/[0-9]{{3,}}(\\.\\w+|/)?$') AND NOT 
 # The choice of rows goes by URL, never by the order of fetching, so that a resumed crawl judges alike.
 _QUERY = f"""
     WITH slim AS MATERIALIZED (
-        SELECT id, site, url, role, probe_for, status, verdict, template_hash, soft404_score,
+        SELECT id, site, url, role, probe_for, status, verdict, template_hash, content_hash, soft404_score,
                hash(regexp_replace(coalesce(title, ''), '\\p{{Nd}}+', '', 'g')) AS title,
                CASE WHEN role = 'probe' THEN regexp_matches(lower(rows.title), '{MADE_UP_WORD}') END AS echoes,
                octet_length(vocabulary) // 4 AS words,
@@ -49,11 +50,20 @@ _QUERY = f"""
         WHERE is_page AND role = 'page' AND (
             verdict <> 'ok' OR soft404_score >= {DOUBTED_SCORE} OR site NOT IN (SELECT site FROM probes)
         ) GROUP BY site, template_hash HAVING count(*) >= {MANY_URLS} AND min(url) <> max(url)
+    ), repeats AS MATERIALIZED (
+        SELECT site, template_hash, unnest(ids) AS id FROM (
+            SELECT site, template_hash, arg_min(id, url, {MANY_URLS}) AS ids FROM slim
+            WHERE is_page AND role = 'page' AND verdict = 'ok' AND template_hash <> content_hash
+                AND site NOT IN (SELECT site FROM probes)
+            GROUP BY site, template_hash HAVING min(url) <> max(url)
+            QUALIFY row_number() OVER (PARTITION BY site ORDER BY count(*) DESC, template_hash) <= {_MAX_REPEATS}
+        )
     ), examples AS (
         SELECT known.site, title, min(words) AS fewest, max(words) AS most,
                -- Without a made-up word to look for, a title seen once may hold the address.
                coalesce(bool_or(echoes), false) OR (count(*) = 1 AND count(known.probe_for) = 0) AS any_title
-        FROM (FROM missing UNION ALL SELECT site, id, '' FROM crowds) known JOIN slim USING (id) GROUP BY ALL
+        FROM (FROM missing UNION SELECT site, id, '' FROM crowds UNION SELECT site, id, '' FROM repeats) known
+        JOIN slim USING (id) GROUP BY ALL
     ), fitting AS (
         SELECT id FROM slim JOIN examples USING (site, title)
         WHERE words BETWEEN fewest // 3 AND 2 * most + 30 + length(url) // 4
@@ -66,7 +76,7 @@ _QUERY = f"""
         SELECT slim.site, slim.id, crowds.template_hash AS crowd FROM slim LEFT JOIN crowds USING (site, template_hash)
         WHERE is_page AND probe_for IS NULL AND (
             crowds.id IS NOT NULL OR slim.id IN (FROM fitting)
-            OR (verdict <> 'ok' AND slim.site IN (SELECT site FROM missing))
+            OR verdict IN ('soft_404', 'error', 'placeholder', 'parked')
         )
     ), living AS MATERIALIZED (
         SELECT site, arg_min(id, (length(url), url, -id)) AS id, arg_min(url, (length(url), url)) AS url,
@@ -85,6 +95,7 @@ _QUERY = f"""
         SELECT site, id, {_MISSING} AS use, probe_for, NULL AS crowd FROM missing
         WHERE site IN (SELECT site FROM candidates)
         UNION ALL SELECT site, id, {_ORDINARY}, NULL, NULL FROM ordinary
+        UNION ALL SELECT site, id, {_REPEAT}, NULL, template_hash FROM repeats
         UNION ALL SELECT site, id, {_CANDIDATE}, NULL, crowd FROM candidates
     )
     SELECT chosen.site, use, crowd, id, url, chosen.probe_for, status, location,
@@ -106,12 +117,18 @@ def build(tables: Tables) -> str:
 def _judge_sites(tables: Tables) -> Iterator[tuple[int, Judgement]]:
     for _, site_rows in groupby(tables.stream(_QUERY), itemgetter(0)):
         known: dict[int, list[Visit]] = {_MISSING: [], _ORDINARY: []}
+        repeats: list[list[Visit]] = []
         evidence = None
         for (use, crowd), rows in groupby(site_rows, itemgetter(1, 2)):
+            if use == _REPEAT:
+                repeats.append(list(map(_visit, rows)))
+                continue
             if use != _CANDIDATE:
                 known[use] = list(map(_visit, islice(rows, _MAX_KNOWN)))
                 continue
-            evidence = evidence or SiteEvidence(known[_MISSING], known[_ORDINARY])
+            if evidence is None:
+                evidence = SiteEvidence(known[_MISSING], known[_ORDINARY])
+                evidence.learn_from_repeats(repeats)
             yield from judge_group(evidence, ((row[3], _visit(row)) for row in rows), crowd is not None)
 
 

@@ -37,6 +37,8 @@ def made_up_url(url: str, attempt: int = 0) -> str:
     # Nine digits: past any site's last item, and within a 32-bit integer.
     unused = str(900_000_000 + number % 99_000_000)
     if keys := _item_keys(url):
+        # A wiki words its error differently where both revisions of a comparison are missing.
+        keys -= {"oldid"} if "diff" in keys else set()
         pairs = (
             f"{name}={value}" if name not in keys else f"{name}={unused if _is_number(value) else word}"
             for name, value in query_pairs(url)

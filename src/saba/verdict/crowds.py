@@ -11,7 +11,8 @@ MANY_URLS = 5
 
 _NUMBERS = re.compile(r"\d+")
 _PAGE_NUMBER = re.compile(
-    r"/page/\d+/?$|[?&]p=\d{1,3}(?:&|$)|/(?:1[34]|19|20)\d\d[/-][01]?\d(?:[/-][0-3]?\d)?/?$"
+    r"/page/\d+/?$|[?&](?:p=\d{1,3}|(?:paged?|start|offset|year|month|day|date)=[\d-]+)(?:&|$)"
+    r"|/(?:1[34]|19|20)\d\d[/-][01]?\d(?:[/-][0-3]?\d)?/?$"
 )
 
 
@@ -24,7 +25,7 @@ def unrelated_urls(crowd: Sequence[Visit]) -> int:
     """How many of the URLs that give one template are more than spellings, views or copies of each other."""
     plain = {visit.url for visit in crowd if not names_an_item(visit.url)}
     # Pages that show their own numbers are a series, unless their names differ too.
-    is_series = 2 * len({visit.content_hash for visit in crowd}) > len(crowd)
+    is_series = 2 * len({visit.content_hash for visit in crowd}) > len(crowd) and not _is_one_answer(crowd)
     names = {
         (_NUMBERS.sub("", own_name(url)) if is_series else own_name(url)).lower()
         for url in (visit.url for visit in crowd)
@@ -33,3 +34,8 @@ def unrelated_urls(crowd: Sequence[Visit]) -> int:
         and not (names_an_item(url) and url.partition("?")[0] in plain)
     }
     return max(len(names), 1)
+
+
+def _is_one_answer(crowd: Sequence[Visit]) -> bool:
+    """Whether a script gives all these items one title. Its other items must then show that it knows better."""
+    return all(names_an_item(visit.url) for visit in crowd) and len({visit.title for visit in crowd}) == 1

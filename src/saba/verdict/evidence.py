@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from saba.records import Judgement, Verdict, Visit
-from saba.verdict.crowds import MANY_URLS, may_be_a_page_number
+from saba.verdict.crowds import MANY_URLS, may_be_a_page_number, unrelated_urls
 from saba.verdict.likeness import MissingPage, Wording, missing_pages
 from saba.verdict.sparing import spare
 from saba.web.shapes import (
@@ -30,6 +30,7 @@ DOUBTED_SCORE = 0.2
 # Beside its menus, an error page has no more words than this.
 _SHORT = 50
 _MAX_COPIES = 4
+_MIN_OTHERS = 3
 _SCRIPTS = (".php", ".asp", ".aspx", ".jsp", ".cgi", ".pl", ".cfm")
 # A look-alike of one of these is the same thing, not a missing page.
 _INHERITED = (Verdict.PARKED, Verdict.BLOCKED, Verdict.LOGIN, Verdict.SCRIPT_SHELL, Verdict.PLACEHOLDER)
@@ -64,21 +65,33 @@ class SiteEvidence:
         if not answered_with_page(visit):
             return None
         page = Wording(visit)
+        if visit.verdict == Verdict.OK and (judgement := self._as_one_of_many(page, urls_with_this_page)):
+            return judgement
         for missing in self._missing:
             likeness = missing.likeness(page)
             if likeness is not None and (visit.verdict != Verdict.OK or not self._is_rightful(page, missing)):
                 return _as_look_alike(visit, missing.example.visit, likeness)
-        if visit.verdict == Verdict.OK:
-            return self._as_one_of_many(page, urls_with_this_page)
-        if urls_with_this_page >= MANY_URLS or any(missing.resembles(page) for missing in self._missing):
+        if visit.verdict == Verdict.OK or urls_with_this_page >= MANY_URLS:
+            return None
+        if any(missing.resembles(page) for missing in self._missing):
             return None
         return spare(page, self._missing, self._ordinary, self._shows_soft_404(visit.url))
 
-    def learn_from_crowd(self, visit: Visit, urls_with_this_page: int) -> None:
+    def learn_from_crowd(self, visits: Sequence[Visit], urls_with_this_page: int) -> None:
         """Take a page as one more answer to a missing URL, if its crowd condemns it."""
-        if len(self._examples) < MAX_EXAMPLES and self._as_one_of_many(Wording(visit), urls_with_this_page):
-            self._examples.append(Wording(visit))
-            self.__dict__.pop("_missing", None)
+        pages = map(Wording, visits)
+        if page := next((each for each in pages if self._as_one_of_many(each, urls_with_this_page)), None):
+            self._learn([page])
+
+    def learn_from_repeats(self, repeats: Sequence[Sequence[Visit]]) -> None:
+        """Each of `repeats` is a few pages of one template. Adverts split one crowd into several of them."""
+        urls = {group[0].url: count for group in repeats if (count := unrelated_urls(group)) > 1}
+        firsts = [Wording(group[0]) for group in repeats if group[0].url in urls and not self._probed]
+        for kind in missing_pages(firsts, self._ordinary):
+            is_crowd = len(kind.copies) > 1 and sum(urls[copy.visit.url] for copy in kind.copies) >= MANY_URLS
+            is_error = len(kind.others) >= _MIN_OTHERS and _MIN_OTHERS <= len(kind.message) <= _SHORT
+            if is_crowd and is_error and kind.varies_by and kind.varies_as_adverts_do():
+                self._learn(kind.copies)
 
     def wants_second_probe(self, visit: Visit, probe: Visit) -> bool:
         """Whether another probe would tell a varying error page from a real page in the same frame."""
@@ -86,11 +99,14 @@ class SiteEvidence:
         if missing is None or not answered_with_page(visit) or is_home(visit.url):
             return False
         page, copies = Wording(visit), len(missing.copies)
-        if copies >= _MAX_COPIES or missing.is_copy(page) or not page.is_near(missing.example):
+        if missing.is_copy(page) or not page.is_near(missing.example):
             return False
         if missing.likeness(page) is not None:
             return copies == 1
-        return answered_with_page(probe) and (copies < _MAX_COPIES - 1 or missing.varies_by > 0)
+        if missing.varies_by:
+            return answered_with_page(probe) and copies < _MAX_COPIES
+        # Every copy so far may have had one advert by chance.
+        return answered_with_page(probe) and (copies < 2 or missing.may_have_another_advert(page))
 
     def is_near_a_missing_page(self, visit: Visit) -> bool:
         page = Wording(visit)
@@ -100,6 +116,11 @@ class SiteEvidence:
     @cached_property
     def _missing(self) -> list[MissingPage]:
         return missing_pages(self._examples, self._ordinary)
+
+    def _learn(self, pages: Sequence[Wording]) -> None:
+        if len(self._examples) < MAX_EXAMPLES:
+            self._examples += pages
+            self.__dict__.pop("_missing", None)
 
     def _shows_soft_404(self, url: str) -> bool:
         probes = (each.visit for each in self._examples if each.visit.probe_for)
@@ -111,7 +132,7 @@ class SiteEvidence:
     def _is_rightful(self, page: Wording, missing: MissingPage) -> bool:
         """Whether the page is at an address of its own, although the site shows it for made-up ones too."""
         url, copies = page.visit.url, [copy.visit for copy in missing.copies]
-        if is_home(url) or any(url == copy.url for copy in copies):
+        if is_home(url) or any(url == copy.url and copy.probe_for for copy in copies):
             return True
         if not all(answered_with_page(copy) and copy.verdict != Verdict.SOFT_404 for copy in copies):
             return False
@@ -119,6 +140,8 @@ class SiteEvidence:
             missing, [each for each in self._ordinary if is_home(each.visit.url)]
         )
         if len(page.name) > 1 and 3 * len(page.name & missing.example.title) >= 2 * len(page.name):
+            return True
+        if may_be_a_page_number(url) and not is_home_page:
             return True
         probed = [copy.probe_for or "" for copy in copies]
         families = set(map(family_of, probed))
@@ -169,7 +192,9 @@ class SiteEvidence:
             )
         others = [each for each in self._ordinary if each not in same]
         # Pages that differ by their own address alone may be a site's real pages, if it has no others.
-        if visit.template_hash != visit.content_hash and len(others) < 3:
+        family = family_of(visit.url) if names_an_item(visit.url) else None
+        unlike = [each for each in others if family in (None, family_of(each.visit.url))]
+        if visit.template_hash != visit.content_hash and len(unlike) < _MIN_OTHERS:
             return None
         if len(page.words.difference(page.echo, *(each.words for each in others))) > _SHORT:
             return None

@@ -123,7 +123,11 @@ class MissingPage:
         visit = page.visit
         if any(visit.content_hash == copy.visit.content_hash for copy in self.copies):
             return True
-        return visit.template_hash in self._templates
+        if visit.template_hash not in self._templates:
+            return False
+        # A page that shows its item, where this answer shows none, has something of its own.
+        prints_nothing = all(copy.visit.template_hash == copy.visit.content_hash for copy in self.copies)
+        return not prints_nothing and (self.echoes or page.name & page.words <= self._seen)
 
     def likeness(self, page: Wording) -> float | None:
         """How alike the two are, from 0 to 1, if the page is this answer; otherwise None."""
@@ -149,6 +153,15 @@ class MissingPage:
         mine = page.beside(self.example).difference(*(other.words for other in self.others))
         shared = len(message & page.words)
         return shared >= max(_MIN_MESSAGE, len(message) / 2) and len(mine - self._seen) <= shared
+
+    def may_have_another_advert(self, page: Wording) -> bool:
+        lacking, added = self._steady - page.words - page.echo, page.beside(self.example) - self._seen
+        return min(len(lacking), len(added)) > _MIN_MESSAGE and len(self.message & page.words) >= _MIN_MESSAGE
+
+    def varies_as_adverts_do(self) -> bool:
+        """Whether most of the words that come and go are on the site's other pages too."""
+        varying = self._seen - self._steady - self._echo
+        return 2 * len(varying.difference(*(page.words for page in self.others))) <= len(varying)
 
     def _differs_by_an_advert(self, page: Wording, lacking: Vocabulary, added: Vocabulary) -> bool:
         others = [other for other in self.others if other.visit.template_hash != page.visit.template_hash]

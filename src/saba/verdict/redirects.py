@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from saba.records import Judgement, Verdict
 from saba.web.domains import domain_of, without_www
-from saba.web.shapes import folder_path, is_home, is_sign_in, names_an_item, own_name
+from saba.web.shapes import folder_path, is_home, is_sign_in, is_sign_in_host, names_an_item, own_name
 from saba.web.urls import extension_of, host_of, readable
 
 MAX_REDIRECTS = 10
@@ -40,7 +40,8 @@ def judge_redirect(
         if everything_goes or domain_of(host_of(url)) == domain_of(host_of(end.url)):
             return Judgement(Verdict.PARKED, f"redirects to {where}: {end.reason}")
         return None
-    at_sign_in = end.verdict == Verdict.LOGIN or (is_sign_in(end.url) and end.verdict != Verdict.NOT_FOUND)
+    signs_in = is_sign_in(end.url) or (is_sign_in_host(host_of(end.url)) and host_of(end.url) != host_of(url))
+    at_sign_in = end.verdict == Verdict.LOGIN or (signs_in and end.verdict != Verdict.NOT_FOUND)
     if at_sign_in and not same_page and not is_sign_in(url):
         return Judgement(Verdict.LOGIN, f"redirects to the sign-in page {where}")
     if end.verdict not in (Verdict.OK, Verdict.SOFT_404, Verdict.SCRIPT_SHELL, Verdict.NOT_FETCHED):

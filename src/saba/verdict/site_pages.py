@@ -24,11 +24,10 @@ def judge_group(
     rest = iter(pages)
     sample = list(islice(rest, _CROWD_SAMPLE)) if is_crowd else []
     urls = unrelated_urls([visit for _, visit in sample])
+    evidence.learn_from_crowd([visit for _, visit in sample[:MANY_URLS]], urls)
     for key, visit in chain(sample, rest):
         if judgement := evidence.judge(visit, urls):
             yield key, judgement
-    if sample:
-        evidence.learn_from_crowd(sample[-1][1], urls)
 
 
 def judge_pages(visits: Sequence[Visit], probes: Sequence[Visit]) -> dict[str, Judgement]:

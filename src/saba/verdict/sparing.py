@@ -27,16 +27,20 @@ def spare(
         return None
     others = [each for each in ordinary if each.visit.url != visit.url]
     # With no other page to show them, the site's menus would pass for the page's own words.
-    if not missing or not (others or shown) or is_error_address(visit.url):
+    if not (others or shown) or is_error_address(visit.url):
         return None
     copies = [copy for kind in missing for copy in kind.copies]
     known = page.words.difference(page.echo, *(copy.words for copy in copies))
     own_words = sum(3 * sum(word in each.words for each in others) <= len(others) for word in known)
-    if own_words < _words_needed(page, shown):
+    needed = _words_needed(page, shown)
+    if own_words < needed or (not missing and needed != _ON_ITS_SUBJECT):
         return None
-    reason = (
-        f"{visit.reason}, but it has {own_words} words of its own and is unlike this site's missing pages"
+    why = (
+        "its address names that subject"
+        if needed == _ON_ITS_SUBJECT
+        else "is unlike this site's missing pages"
     )
+    reason = f"{visit.reason}, but it has {own_words} words of its own and {why}"
     return Judgement(Verdict.OK, reason, visit.soft404_score)
 
 

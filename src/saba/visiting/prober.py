@@ -19,7 +19,7 @@ MAX_PROBES_PER_SITE = 16
 _FREE_SHAPES = 6
 # What is left goes to asking again, which shows how an answer varies.
 _MAX_SHAPES = 13
-_MAX_REPEATS = 3
+_MAX_REPEATS = 5
 _MAX_ORDINARY = 6
 _MAX_RECENT = 32
 _DOUBTFUL_SCORE = 0.05

@@ -56,9 +56,13 @@ def is_sign_in(url: str) -> bool:
     address = unquote(url.partition("://")[2].partition("?")[0]).rstrip("/")
     host, *folders = address.split("/")
     # An article called "how-to-login-safely" is no sign-in page.
-    names = [host.partition(".")[0], *(name for name in folders[-2:] if name.count("-") < 2)]
+    names = [name for name in folders[-2:] if name.count("-") < 2]
     names += [unquote(value) for name, value in query_pairs(url) if name.lower() in _SIGN_IN_KEYS]
-    return any(_SIGN_IN.search(name) for name in names)
+    return any(_SIGN_IN.search(name) for name in names) or (not folders and is_sign_in_host(host))
+
+
+def is_sign_in_host(host: str) -> bool:
+    return host.count(".") > 1 and bool(_SIGN_IN.fullmatch(host.partition(".")[0]))
 
 
 def without_items(url: str) -> str:

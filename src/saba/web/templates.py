@@ -4,6 +4,8 @@ import re
 from urllib.parse import unquote
 
 from saba.web.fingerprints import content_hash
+from saba.web.shapes import names_an_item, own_name
+from saba.web.text import fold
 from saba.web.urls import path_and_query
 from saba.web.words import tokenise
 
@@ -20,7 +22,7 @@ _FLEETING = re.compile(
 
 
 def template_hash(text: str, url: str, whole: int | None) -> int | None:
-    """Equal for pages that differ only in their own address or its numbers, a clock or a token.
+    """Equal for pages that differ only in their own address, item or number, a clock or a token.
 
     `whole` is the page's content hash, which stands where the text holds none of these.
     """
@@ -29,10 +31,19 @@ def template_hash(text: str, url: str, whole: int | None) -> int | None:
         for spelling in dict.fromkeys((path, unquote(path))):
             steady = steady.replace(spelling, " ")
     if len(steady) <= _MAX_CHARACTERS:
-        own = set(_NUMBER.findall(unquote(path)))
+        for name in _item_names(url):
+            steady = steady.replace(name, " ").replace(name.lower(), " ")
+        own = set(_NUMBER.findall(fold(unquote(path))))
 
         def blank(word: re.Match[str]) -> str:
-            return " " if word[0] in own or _FLEETING.fullmatch(word[0][:80]) else word[0]
+            return " " if fold(word[0]) in own or _FLEETING.fullmatch(word[0][:80]) else word[0]
 
         steady = _WORD_WITH_DIGIT.sub(blank, steady)
     return whole if steady == text else content_hash(tokenise(steady))
+
+
+def _item_names(url: str) -> list[str]:
+    """The items that a query asks for, and their parts, as in a wiki's `section:name`."""
+    names = own_name(url).split() if names_an_item(url) else []
+    parts = (part for name in names if ":" in name for part in name.split(":"))
+    return [name for name in (*names, *parts) if len(name) > 2 and not name.isdigit()][:8]

@@ -1,0 +1,95 @@
+"""Missing URLs caught and real pages condemned on real servers, and the cost of weighing a large collection.
+
+Needs the lab's servers (tests/lab/install.sh).
+"""
+
+import argparse
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from saba.analyse import Analyser, AnalysisSettings
+from saba.collection.reader import Collection
+from saba.collection.writer import CollectionWriter
+from saba.derive.tables import Tables
+from saba.records import DEAD, Role
+from support.collections import capture
+from support.judging import blind_model, by_check, by_crawl, by_import
+from support.lab_evidence import soft_404_web
+from support.web import prose
+
+PAGES_PER_SITE = 1000
+
+
+def accuracy(size, scratch):
+    blind = blind_model(scratch)
+    with soft_404_web(size) as (port, cases):
+        urls, missing = [case.url for case in cases], sum(case.missing for case in cases)
+        print(f"{missing:,} missing URLs and {len(cases) - missing:,} real pages")
+        print(f"{'way':8}{'page model':12}{'caught':>16}{'condemned':>11}  mistakes")
+        for way in (by_crawl, by_check, by_import):
+            for model in (None, blind):
+                name = way.__name__.removeprefix("by_")
+                found = way(port, urls, scratch / f"{name}-{bool(model)}", model=model)
+                wrong = [case for case in cases if (found[case.url][0] in DEAD) != case.missing]
+                missed = sum(case.missing for case in wrong)
+                caught = f"{missing - missed:,} ({1 - missed / missing:.1%})"
+                where = dict(Counter(case.server for case in wrong)) or ""
+                print(f"{name:8}{'off' if model else 'on':12}{caught:>16}{len(wrong) - missed:>11}  {where}")
+
+
+def cost(pages, folder):
+    """Short pages in one frame, on sites that were probed; 2% are the wordless page that the probe got."""
+    analyse, chance = Analyser(AnalysisSettings(links=False)), random.Random(0)
+
+    def row(title, text):
+        html = f"<title>{title}</title><div>{prose('menus', 80)}</div><p>{text}"
+        return analyse(capture("http://site.example/", html))
+
+    error = row("Hmm", prose("error", 10))
+    real = [row(prose(-number, 3), prose(number, chance.randint(5, 200))) for number in range(PAGES_PER_SITE)]
+    with CollectionWriter(folder) as writer:
+        for number in range(pages):
+            site, place = f"site{number // PAGES_PER_SITE}.example", number % PAGES_PER_SITE
+            url = f"http://{site}/page-{place}"
+            if not place:
+                probe = {"url": f"http://{site}/made-up", "role": Role.PROBE, "probe_for": url}
+                writer.add(msgspec.structs.replace(error, site=site, **probe))
+            writer.add(msgspec.structs.replace(real[place] if place % 50 else error, url=url, site=site))
+            if number % 20_000 == 0:
+                writer.commit()
+        writer.commit()
+    with Tables(Collection(folder)) as tables:
+        tables.need("latest", "ends")
+        start = time.process_time()
+        tables.need("look_alikes")
+        spent = time.process_time() - start
+        [(found,)] = tables.fetch("SELECT count(*) FROM look_alikes")
+    print(
+        f"{pages:,} pages weighed in {spent:.1f} CPU-seconds; {found:,} of {pages // 50:,} look-alikes found"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=24, help="missing URLs on each of 30 sites; 0 skips them")
+    parser.add_argument(
+        "--pages", type=int, default=200_000, help="pages in the large collection; 0 skips it"
+    )
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.size:
+            accuracy(options.size, Path(scratch))
+        if options.pages:
+            cost(options.pages, Path(scratch, "large"))
+
+
+if __name__ == "__main__":
+    main()

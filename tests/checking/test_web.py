@@ -1,0 +1,143 @@
+import time
+from itertools import pairwise
+
+import pytest
+
+import saba
+from support.web import HANG_UP, Reply, Web, free_port, page, redirect, robots
+
+
+def check(web, *inputs, **options):
+    return saba.check(inputs, **{"connect_to": web.connect_to, "delay": 0, **options})
+
+
+def verdicts(result):
+    return {link.url.removeprefix("http://"): link.verdict for link in result}
+
+
+def test_each_kind_of_answer_and_what_fails_the_run():
+    answers = iter([Reply("", 503), page("second try")])
+    pages = {
+        "a.ir/ok": page("ok"), "a.ir/moved": redirect("/ok"), "a.ir/to-gone": redirect("http://b.ir/gone"),
+        "a.ir/loop": redirect("/loop"), "a.ir/403": Reply("", 403), "a.ir/401": Reply("", 401),
+        "c.ir/500": Reply("", 500), "d.ir/flaky": lambda _: next(answers), "e.ir/cut": lambda _: HANG_UP,
+        "a.ir/big.zip": Reply(bytes(3_000_000), 200, {"Content-Type": "application/zip"}),
+    }  # fmt: skip
+    with Web(pages) as web:
+        result = check(web, *(f"http://{name}" for name in pages), "http://[bad/")
+        assert list(verdicts(result).values()) == [
+            "ok", "ok", "not_found", "unreachable", "blocked", "login", "error", "ok", "unreachable", "ok", "unreachable",
+        ]  # fmt: skip
+        assert len(result.failed) == 5
+        assert (result.links[2].final_url, result.links[2].status) == ("http://b.ir/gone", 404)
+        assert web.asked().count("a.ir/ok") == 1 and "a.ir/robots.txt" not in web.asked()
+        chosen = check(web, "a.ir/moved", "a.ir/403", "a.ir/401", "a.ir/x", fail_on="redirect,blocked")
+        assert [link.failed for link in chosen] == [True, True, False, False]
+
+
+def test_accepting_200_hides_no_soft_404():
+    with Web({"a.ir/403": Reply("", 403), "a.ir/": page("home")}, fallback=page("home")) as web:
+        result = check(web, "http://a.ir/403", "http://a.ir/gone", accept="200..=204,403")
+    assert verdicts(result) == {"a.ir/403": "ok", "a.ir/gone": "soft_404"}
+
+
+def test_the_links_on_a_page_and_their_fragments():
+    links = [
+        "b#here",
+        "b#nowhere",
+        "b#user",
+        "b#!/route",
+        "#own",
+        "/gone",
+        "file:///etc/passwd",
+        "mailto:a@a.ir",
+    ]
+    pages = {
+        "a.ir/start": redirect("/d/"),
+        "a.ir/d/": page("start") + "<p id=own>" + "".join(f'\n<a href="{link}">x</a>' for link in links),
+        "a.ir/d/b": page("b", "/deeper", extra="<h2 id=here></h2><a name=user-content-user></a>"),
+    }
+    with Web(pages) as web:
+        result = check(web, links_on="http://a.ir/start")
+        assert verdicts(result) == {
+            "a.ir/d/b#here": "ok", "a.ir/d/b#nowhere": "not_found", "a.ir/d/b#user": "ok",
+            "a.ir/d/b#!/route": "ok", "a.ir/d/#own": "ok", "a.ir/gone": "not_found",
+        }  # fmt: skip
+        assert (result.links[1].file, result.links[1].line) == ("http://a.ir/d/", 3)
+        assert len(web.asked()) == len(set(web.asked())) and "a.ir/deeper" not in web.asked()
+        with pytest.raises(saba.SabaError, match="status 404"):
+            check(web, links_on="http://a.ir/none")
+
+
+def test_a_base_url_makes_relative_links_web_links(tmp_path):
+    (tmp_path / "guide").mkdir()
+    (tmp_path / "guide" / "a.md").write_text("[x](b) [x](/c)")
+    with Web({"a.ir/docs/guide/b": page("b")}) as web:
+        result = check(web, tmp_path, base_url="http://a.ir/docs")
+    assert verdicts(result) == {"a.ir/docs/guide/b": "ok", "a.ir/c": "not_found"}
+
+
+def test_headers_go_to_their_host_and_never_follow_a_redirect_to_another_origin(monkeypatch):
+    monkeypatch.setenv("SABA_TEST_TOKEN", "secret")
+    pages = {
+        "a.ir/in": redirect("/page"), "a.ir/page": page(1), "a.ir/out": redirect("http://b.ir/x"),
+        "b.ir/x": page(2), "a.ir/port": redirect("http://a.ir:81/p/x"), "a.ir:81/p/x": page(3), "c.ir/": page(4),
+    }  # fmt: skip
+    with Web(pages) as web:
+        check(web, "a.ir/in", "a.ir/out", "a.ir/port", "c.ir/", header="A.ir=X-Key: ${SABA_TEST_TOKEN}")
+    assert {(asked.host, asked.headers.get("x-key")) for asked in web.log} == {
+        ("a.ir", "secret"), ("a.ir:81", None), ("b.ir", None), ("c.ir", None),
+    }  # fmt: skip
+
+
+def test_a_typed_address_is_trusted_and_one_in_a_file_is_not(tmp_path):
+    with Web(fallback=Reply("text", 200, {"Content-Type": "text/plain"})) as web:
+        url = f"http://127.0.0.1:{web.port}/"
+        (tmp_path / "a.md").write_text(url)
+        [found] = saba.check(tmp_path)
+        assert (found.verdict, found.failed, web.log) == ("not_fetched", False, [])
+        assert [link.verdict for link in (*saba.check(url), *saba.check(tmp_path, allow_private=True))] == [
+            "ok"
+        ] * 2
+
+
+def test_a_dead_host_gives_all_its_links_one_verdict():
+    urls = [f"http://dead.example/{number}" for number in range(200)]
+    assert saba.check(urls, connect_to=f"::127.0.0.1:{free_port()}", delay=0).verdicts == {"unreachable": 200}
+
+
+def test_robots_txt_is_obeyed_when_asked_for():
+    pages = {"a.ir/robots.txt": robots("User-agent: *\nDisallow: /\nAllow: /open"), "a.ir/open": page(1)}
+    with Web({**pages, "b.ir/to": redirect("http://a.ir/shut")}) as web:
+        result = check(web, "a.ir/open", "a.ir/shut", "b.ir/to", robots=True)
+    assert verdicts(result) == {"a.ir/open": "ok", "a.ir/shut": "not_fetched", "b.ir/to": "not_fetched"}
+    assert web.asked("a.ir") == ["a.ir/robots.txt", "a.ir/open"]
+
+
+def test_a_host_gets_its_pause_and_one_that_asks_for_too_long_a_wait_is_left():
+    pages = {f"a.ir/{name}": page(name) for name in "xyz"} | {
+        "b.ir/x": Reply("", 429, {"Retry-After": "3600"})
+    }
+    with Web(pages) as web:
+        result = check(web, *pages, "b.ir/y", delay=0.1)
+    times = [asked.time for asked in web.log if asked.host == "a.ir"]
+    assert min(later - earlier for earlier, later in pairwise(times)) >= 0.099
+    assert list(verdicts(result).values()) == ["ok", "ok", "ok", "blocked", "not_fetched"]
+    assert web.asked("b.ir") == ["b.ir/x"]
+
+
+def test_the_cache_holds_only_living_links_and_not_for_ever(tmp_path, monkeypatch):
+    cache = tmp_path / "new" / "cache"
+    with Web({"a.ir/ok": page(1)}) as web:
+
+        def asked():
+            web.log.clear()
+            assert check(web, "a.ir/ok", "a.ir/gone", cache_file=cache).verdicts == {"ok": 1, "not_found": 1}
+            return {"a.ir/ok", "a.ir/gone"} & set(web.asked())
+
+        assert (len(asked()), asked()) == (2, {"a.ir/gone"})
+        cache.write_bytes(cache.read_bytes()[:40])
+        assert len(asked()) == 2
+        tomorrow = time.time() + 86401
+        monkeypatch.setattr(time, "time", lambda: tomorrow)
+        assert len(asked()) == 2

@@ -1,0 +1,100 @@
+import random
+
+import pytest
+
+from support.collections import query
+from support.judging import blind_model, by_check, by_crawl, by_import
+from support.tricky_sites import NAMES, TRUTH, answer, each, fleeting, framed
+from support.web import Reply, Web, page, prose
+
+URLS = [url for truth in TRUTH.values() for url in truth]
+# One URL cannot show that a site has real items beside the home page that it gives for this one.
+NEEDS_SIBLINGS = {"http://catch-all.example/?id=77"}
+
+
+@pytest.fixture(scope="module")
+def web():
+    with Web(fallback=answer) as web:
+        yield web
+
+
+@pytest.fixture(scope="module")
+def crawled(web, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("crawl")
+    web.crawl(folder, *URLS, embeds=False)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def crawl_verdicts(crawled):
+    return {url: rest for url, *rest in query(crawled, "SELECT url, final_verdict, reason FROM pages")}
+
+
+@pytest.fixture(scope="module")
+def check_verdicts(web):
+    return by_check(web.port, [*URLS, "http://catch-all.example/?id=3"])
+
+
+def mistakes(found, truth):
+    return {url: found[url] for url, verdict in truth.items() if found[url][0] != verdict}
+
+
+@pytest.mark.parametrize("site", TRUTH)
+def test_a_crawl(site, crawl_verdicts):
+    assert mistakes(crawl_verdicts, TRUTH[site]) == {}
+
+
+@pytest.mark.parametrize("site", TRUTH)
+def test_a_check(site, check_verdicts):
+    assert mistakes(check_verdicts, TRUTH[site]) == {}
+
+
+@pytest.mark.parametrize("turn", range(1, 9))
+def test_a_check_of_one_url_of_each_site(web, turn):
+    by_site = ([url for url in truth if url not in NEEDS_SIBLINGS] for truth in TRUTH.values())
+    urls = [urls[-(turn if turn < 8 else len(urls) // 2 + 1) % len(urls)] for urls in by_site]
+    truth = {url: verdict for each in TRUTH.values() for url, verdict in each.items() if url in urls}
+    assert mistakes(by_check(web.port, urls), truth) == {}
+
+
+def test_the_links_of_look_alikes_are_not_followed(crawl_verdicts):
+    assert [url for url in crawl_verdicts if "api/jobs" in url] == ["http://catch-all.example/api/jobs/x"]
+
+
+def test_a_parked_site_is_parked_as_a_whole_and_a_challenge_has_no_language(crawled):
+    assert query(crawled, "SELECT verdict FROM sites WHERE site = 'parked.example'") == [("parked",)]
+    blocked = "SELECT DISTINCT language, duplicate_of FROM pages WHERE verdict = 'blocked'"
+    assert query(crawled, blocked) == [(None, None)]
+
+
+def test_the_order_of_fetching_changes_no_verdict(web, tmp_path):
+    urls = random.Random(1).sample([*URLS, "http://catch-all.example/?id=3"], len(URLS) + 1)
+    truth = {url: verdict for each in TRUTH.values() for url, verdict in each.items()}
+    assert mistakes(by_crawl(web.port, urls, tmp_path), truth) == {}
+
+
+def test_probes_stay_few_on_a_site_of_many_folders(tmp_path):
+    pages = {f"a.ir/{name}{number}/page": page((name, number)) for name in NAMES for number in range(8)}
+    with Web(pages) as web:
+        by_crawl(web.port, [f"http://{name}" for name in pages], tmp_path)
+    assert query(tmp_path, "SELECT count(*) FROM visits WHERE role = 'probe'") == [(6,)]
+
+
+def test_an_archive_needs_neither_probe_nor_model(tmp_path):
+    def wordless(asked):
+        return framed(f"{prose('wordless', 8)} {asked.path} {fleeting()}", "Hmm")
+
+    pages = {}
+    for host in ("with-404s.ir", "crowd.ir"):
+        pages |= {f"{host}{path}": lambda asked: framed(f"{prose(asked.path, 6)} {fleeting()}", asked.path[1:])
+                  for path in ("/", *each("/{}"))}  # fmt: skip
+    pages |= dict.fromkeys(each("with-404s.ir/hard-{}", NAMES[:4]), lambda asked: Reply(wordless(asked), 404))
+    pages |= dict.fromkeys(each("crowd.ir/{}/contact"), framed(prose("contact", 10)))
+    pages |= {
+        f"crowd.ir/day/{day}": framed(f"Sunrise on day {day} at 6:{day}", "Sun") for day in range(10, 22)
+    }
+    missing = ["with-404s.ir/soft", *(f"crowd.ir/{first}-{last}" for first in NAMES for last in NAMES[:4])]
+    with Web(pages, wordless) as web:
+        urls = [f"http://{name}" for name in (*pages, *missing)]
+        found = by_import(web.port, urls, tmp_path / "archive", model=blind_model(tmp_path))
+    assert {url[7:] for url in urls if found[url][0] == "soft_404"} == set(missing)
