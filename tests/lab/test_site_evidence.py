@@ -38,7 +38,7 @@ def test_a_red_links_edit_form_is_not_spared_for_its_words(lab):
     red = "http://en.mediawiki.example/index.php?title=Missing&action=edit&redlink=1"
     real = "http://en.mediawiki.example/index.php?title=Opening_hours"
     tools = [
-        f"http://en.dokuwiki.example/doku.php?id=opening_hours&do={tool}" for tool in ("backlink", "index")
+        f"http://en.dokuwiki.example/doku.php?id=opening_hours&do={tool}" for tool in ("revisions", "index")
     ]
     urls = [red, real, f"{real}&action=edit", f"{real}&action=history", *tools]
     found = by_check(lab[0], urls)

@@ -39,12 +39,13 @@ def soft_404_web(size):
     articles = {language: _articles(language, size) for language in TEXTS}
     named = {language: _wiki_pages(language, articles[language]) for language in TEXTS}
     pages = {name: text for each in named.values() for name, text in each.items()}
+    main_pages = {texts["main_page"]: texts["words"] for texts in TEXTS.values()}
     with (
         open_folder() as home,
         dokuwiki(
             BY_HOST, {"start": "Welcome", **{name.lower(): text for name, text in pages.items()}}
         ) as doku,
-        mediawiki(BY_HOST, pages, "en.mediawiki.example") as media_port,
+        mediawiki(BY_HOST, pages | main_pages, "en.mediawiki.example") as media_port,
     ):
         cases, servers = [], _cached("dokuwiki", doku.port, home) + _cached("mediawiki", media_port, home)
         for language in TEXTS:

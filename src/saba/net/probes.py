@@ -13,8 +13,6 @@ _WORD_LENGTH = 14
 MADE_UP_WORD = f"[{_LETTERS}]{{{_WORD_LENGTH}}}"
 
 _ITEM_FOLDER = re.compile(r"(?<=/)(?:\d+|[^/%]*\d{3}[^/%]*)(?=/|$)")
-# These name an item by its place beside another.
-_RELATIVE_VALUES = ("prev", "next", "cur")
 
 
 def shape_of(url: str) -> str:
@@ -60,10 +58,4 @@ def _is_number(value: str) -> bool:
 
 
 def _item_keys(url: str) -> set[str]:
-    if "?" not in url:
-        return set()
-    return {
-        name
-        for name, value in query_pairs(url)
-        if chooses_item(name, value) and value not in _RELATIVE_VALUES
-    }
+    return {name for name, value in query_pairs(url) if chooses_item(name, value)} if "?" in url else set()

@@ -95,18 +95,22 @@ class SiteEvidence:
 
     def wants_second_probe(self, visit: Visit, probe: Visit) -> bool:
         """Whether another probe would tell a varying error page from a real page in the same frame."""
+        # An honest 404 is asked for again only for a page of its very size, which few are.
+        if (
+            not answered_with_page(probe)
+            and abs(len(visit.vocabulary or b"") - len(probe.vocabulary or b"")) > 64
+        ):
+            return False
         missing = next((each for each in self._missing if any(c.visit is probe for c in each.copies)), None)
         if missing is None or not answered_with_page(visit) or is_home(visit.url):
             return False
         page, copies = Wording(visit), len(missing.copies)
-        if missing.is_copy(page) or not page.is_near(missing.example):
+        if missing.is_copy(page) or not missing.shares_frame(page) or not page.is_near(missing.example):
             return False
         if missing.likeness(page) is not None:
             return copies == 1
-        if missing.varies_by:
-            return answered_with_page(probe) and copies < _MAX_COPIES
-        # Every copy so far may have had one advert by chance.
-        return answered_with_page(probe) and (copies < 2 or missing.may_have_another_advert(page))
+        enough = _MAX_COPIES if missing.varies_by else 2
+        return answered_with_page(probe) and (copies < enough or missing.may_have_another_advert(page))
 
     def is_near_a_missing_page(self, visit: Visit) -> bool:
         page = Wording(visit)

@@ -129,14 +129,18 @@ class MissingPage:
         prints_nothing = all(copy.visit.template_hash == copy.visit.content_hash for copy in self.copies)
         return not prints_nothing and (self.echoes or page.name & page.words <= self._seen)
 
+    def shares_frame(self, page: Wording) -> bool:
+        """Most pages are far from it, and fail here, before their URL is tokenised."""
+        steady = below(self._steady, min(page.ceiling, self._ceiling))
+        return len(steady & page.words) >= _SAME_FRAME * len(steady)
+
     def likeness(self, page: Wording) -> float | None:
         """How alike the two are, from 0 to 1, if the page is this answer; otherwise None."""
         if self.is_copy(page):
             return 1.0
-        # Most pages are far from it, and leave before their URL is tokenised.
-        steady = below(self._steady, min(page.ceiling, self._ceiling))
-        if len(steady - page.words) > len(steady) * (1 - _SAME_FRAME) or not page.has_title_of(self.example):
+        if not self.shares_frame(page) or not page.has_title_of(self.example):
             return None
+        steady = below(self._steady, min(page.ceiling, self._ceiling))
         own = below(page.words - self._echo - (page.echo if self.echoes else set()), self._ceiling)
         lacking, added = steady - page.words, own - self._seen
         if not lacking and not added:
@@ -149,14 +153,20 @@ class MissingPage:
 
     def resembles(self, page: Wording) -> bool:
         """Whether the page has most of the message: enough to confirm a suspicion, not to raise one."""
+        if not self.others:
+            return False
         message = below(self.message, page.ceiling)
         mine = page.beside(self.example).difference(*(other.words for other in self.others))
         shared = len(message & page.words)
         return shared >= max(_MIN_MESSAGE, len(message) / 2) and len(mine - self._seen) <= shared
 
     def may_have_another_advert(self, page: Wording) -> bool:
+        """Whether the page has the message, and differs as it would with an advert that no copy has had."""
         lacking, added = self._steady - page.words - page.echo, page.beside(self.example) - self._seen
-        return min(len(lacking), len(added)) > _MIN_MESSAGE and len(self.message & page.words) >= _MIN_MESSAGE
+        kept = len(self.message & page.words)
+        if kept < _MIN_MESSAGE or len(added) < 2:
+            return False
+        return kept == len(self.message) if self.varies_by and self.others else len(lacking) > 1
 
     def varies_as_adverts_do(self) -> bool:
         """Whether most of the words that come and go are on the site's other pages too."""

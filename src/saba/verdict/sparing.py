@@ -27,13 +27,13 @@ def spare(
         return None
     others = [each for each in ordinary if each.visit.url != visit.url]
     # With no other page to show them, the site's menus would pass for the page's own words.
-    if not (others or shown) or is_error_address(visit.url):
+    needed = _words_needed(page, shown)
+    if not (missing and (others or shown)) and needed != _ON_ITS_SUBJECT:
         return None
     copies = [copy for kind in missing for copy in kind.copies]
     known = page.words.difference(page.echo, *(copy.words for copy in copies))
     own_words = sum(3 * sum(word in each.words for each in others) <= len(others) for word in known)
-    needed = _words_needed(page, shown)
-    if own_words < needed or (not missing and needed != _ON_ITS_SUBJECT):
+    if own_words < needed or is_error_address(visit.url):
         return None
     why = (
         "its address names that subject"

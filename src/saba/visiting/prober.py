@@ -84,9 +84,9 @@ class Prober:
         soft = any(answered_with_page(each) for each in self.memory.missing.values())
         judgement = self._site().judge(visit) if soft or visit.verdict != Verdict.OK else None
         ordinary = self.memory.ordinary
-        is_ordinary = (judgement or visit).verdict == Verdict.OK and answered_with_page(visit)
-        is_new = all(page.template_hash != visit.template_hash for page in ordinary)
-        if is_ordinary and is_new and len(ordinary) < _MAX_ORDINARY:
+        if len(ordinary) >= _MAX_ORDINARY or (judgement or visit).verdict != Verdict.OK:
+            return judgement
+        if answered_with_page(visit) and all(page.template_hash != visit.template_hash for page in ordinary):
             ordinary.append(_slim(visit))
             self._evidence = None
         return judgement

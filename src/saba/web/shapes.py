@@ -9,7 +9,8 @@ _INDEX_FILE = re.compile(
     r"/(?:index|default|home|main|welcome|doku)(?:[._-][a-z]{2})?(?:\.\w{2,5})?/?$", re.I
 )
 _LANGUAGE_ROOT = re.compile(r"/[a-z]{2}(?:[-_][a-z]{2})?/?", re.IGNORECASE)
-_HOME_VALUES = frozenset({"", "home", "index", "main", "start", "default", "main_page"})
+# The front page, or an item by its place beside another.
+_NO_ITEM = frozenset({"", "home", "index", "main", "start", "default", "main_page", "prev", "next", "cur"})
 _SIGN_IN = re.compile(
     r"(?:^|[/=:_.-])(?:log-?[io]n|sign[-_]?in|userlogin|servicelogin|auth|authorize|sso|"
     r"ورود|vorood|вход|vhod|anmelden|connexion)(?:$|[/?&._-])",
@@ -33,7 +34,7 @@ def chooses_item(name: str, value: str) -> bool:
     if parameter_pattern("view").fullmatch(name) or not parameter_pattern("identity").fullmatch(name):
         return False
     # A small `page` is a page number, and sites answer a number past the end with the last page.
-    return not (name.lower() == "page" and value.isdigit()) and value.lower() not in _HOME_VALUES
+    return not (name.lower() == "page" and value.isdigit()) and value.lower() not in _NO_ITEM
 
 
 def folder_path(url: str) -> str:

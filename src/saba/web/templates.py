@@ -11,6 +11,8 @@ from saba.web.words import tokenise
 
 _MAX_CHARACTERS = 4000
 _NUMBER = re.compile(r"\d+")
+# Most pages hold nothing fleeting, which this finds out quickly.
+_HINT = re.compile(r"\d(?::\d\d|\.\d{3}|\d{15}|[a-zA-Z])")
 _WORD_WITH_DIGIT = re.compile(r"(?<![\w:-])[a-zA-Z:-]*+\d[\w:-]*+(?:\.\d+)?")
 _FLEETING = re.compile(
     r".*\d:\d\d.*"  # A clock.
@@ -32,13 +34,15 @@ def template_hash(text: str, url: str, whole: int | None) -> int | None:
             steady = steady.replace(spelling, " ")
     if len(steady) <= _MAX_CHARACTERS:
         for name in _item_names(url):
-            steady = steady.replace(name, " ").replace(name.lower(), " ")
+            for spelling in (name, name.lower(), name.capitalize()):
+                steady = steady.replace(spelling, " ")
         own = set(_NUMBER.findall(fold(unquote(path))))
 
         def blank(word: re.Match[str]) -> str:
             return " " if fold(word[0]) in own or _FLEETING.fullmatch(word[0][:80]) else word[0]
 
-        steady = _WORD_WITH_DIGIT.sub(blank, steady)
+        if _HINT.search(steady) or (own and (not steady.isascii() or any(map(steady.__contains__, own)))):
+            steady = _WORD_WITH_DIGIT.sub(blank, steady)
     return whole if steady == text else content_hash(tokenise(steady))
 
 
