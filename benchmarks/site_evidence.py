@@ -4,11 +4,13 @@ Needs the lab's servers (tests/lab/install.sh).
 """
 
 import argparse
+import json
+import lzma
 import random
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import msgspec
@@ -19,7 +21,8 @@ from saba.analyse import Analyser, AnalysisSettings
 from saba.collection.reader import Collection
 from saba.collection.writer import CollectionWriter
 from saba.derive.tables import Tables
-from saba.records import DEAD, Role
+from saba.records import DEAD, Role, Verdict
+from saba.verdict.site_pages import judge_pages
 from support.collections import capture
 from support.judging import blind_model, by_check, by_crawl, by_import
 from support.lab_evidence import soft_404_web
@@ -43,6 +46,41 @@ def accuracy(size, scratch):
                 caught = f"{missing - missed:,} ({1 - missed / missing:.1%})"
                 where = dict(Counter(case.server for case in wrong)) or ""
                 print(f"{name:8}{'off' if model else 'on':12}{caught:>16}{len(wrong) - missed:>11}  {where}")
+
+
+def saved_sites(corpus):
+    """Sites of a labelled corpus that have both an error page and real pages."""
+    sites, analyse, counts = (
+        defaultdict(lambda: defaultdict(list)),
+        Analyser(AnalysisSettings(links=False)),
+        Counter(),
+    )
+    for path in corpus:
+        with lzma.open(path, "rt", encoding="utf-8") as file:
+            for row in map(json.loads, file):
+                sites[row["site"]][row["label"]].append(row["html"])
+
+    def visit(name, html, status=200, **fields):
+        return analyse(capture(f"http://site.example/{name}", html, status, **fields))
+
+    probing = {"probe_for": "http://site.example/page"}
+    plain_404 = visit("made-up", "<title>404 Not Found</title><h1>Not Found</h1>", 404, **probing)
+    for pages in (each for each in sites.values() if each["ok"] and each["not_found"]):
+        real = [visit(f"page{number}x", html) for number, html in enumerate(pages["ok"])]
+        changed = judge_pages(real, [visit("made-up", pages["not_found"][0], **probing)])
+        passed = [each for each in real if each.verdict == Verdict.OK]
+        counts.update(sites=1, real=len(passed), condemned=sum(each.url in changed for each in passed))
+        if (error := visit("gone", pages["not_found"][0])).verdict == Verdict.SOFT_404:
+            judgement = judge_pages([*real, error], [plain_404]).get(error.url) or error
+            counts.update(errors=1, spared=judgement.verdict == Verdict.OK)
+    print(
+        "{sites} saved sites: {condemned} of {real:,} real pages condemned by their site's error page".format_map(
+            counts
+        )
+    )
+    print(
+        "{spared} of {errors} error pages wrongly spared where the probe gets a plain 404".format_map(counts)
+    )
 
 
 def cost(pages, folder):
@@ -83,7 +121,10 @@ def main():
     parser.add_argument(
         "--pages", type=int, default=200_000, help="pages in the large collection; 0 skips it"
     )
+    parser.add_argument("--corpus", type=Path, nargs="+", help="labelled pages, as .jsonl.xz files")
     options = parser.parse_args()
+    if options.corpus:
+        saved_sites(options.corpus)
     with tempfile.TemporaryDirectory() as scratch:
         if options.size:
             accuracy(options.size, Path(scratch))

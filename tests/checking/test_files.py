@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import saba
+from saba.cli.check import command
 from support.cli import run_saba
 
 
@@ -133,3 +134,10 @@ def test_exit_codes_standard_input_and_a_config_file(write):
     done = run_saba("check", "a.md", "-", "--config", "saba.toml", input="http://a.example/\n", expect=1)
     assert "1 excluded" in done.stdout
     assert run_saba("check", "c.md", expect=2).stdout == ""
+
+
+def test_the_manual_names_every_option():
+    manual = (Path(__file__).parents[2] / "docs" / "check.md").read_text(encoding="utf-8")
+    assert [flag for parameter in command.params for flag in parameter.opts if f"`{flag}" not in manual] == [
+        "inputs"
+    ]

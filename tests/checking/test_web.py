@@ -141,3 +141,12 @@ def test_the_cache_holds_only_living_links_and_not_for_ever(tmp_path, monkeypatc
         tomorrow = time.time() + 86401
         monkeypatch.setattr(time, "time", lambda: tomorrow)
         assert len(asked()) == 2
+
+
+def test_a_redirect_does_not_wait_behind_a_long_retry_after():
+    def busy(_):
+        time.sleep(0.3)
+        return Reply("", 429, {"Retry-After": "3600"})
+
+    with Web({"a.ir/": redirect("http://b.ir/y"), "b.ir/x": busy}) as web:
+        assert verdicts(check(web, "b.ir/x", "a.ir/")) == {"b.ir/x": "blocked", "a.ir/": "not_fetched"}

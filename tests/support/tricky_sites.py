@@ -206,3 +206,32 @@ def only_pictures_differ(path, query):
     name = path.rpartition("/")[2]
     picture = f'<img src="/{name}.jpg">' * (name in NAMES)
     return page("home") if path == "/" else f"<title>Gallery</title>{picture}<p>From our summer collection"
+
+
+@site(ok=["/", "/about", "/about?id=5", "/docs/", "/docs/real"], soft_404=["/gone", "/docs/gone"])
+def several_fallbacks(path, query):
+    if path in ("/", "/about", "/docs/real"):
+        return framed(prose(path, 10))
+    return framed(prose("docs" if path.startswith("/docs/") else "wordless", 10))
+
+
+@site(ok=["/", "/v22/guide/"], soft_404=["/v22/guide/gone"])
+def sent_to_a_folder(path, query):
+    return page(path) if path in ("/", "/v22/guide/") else redirect("/v22/guide/")
+
+
+@site(ok=["/", "/tiny", "/other"], soft_404=["/gone", "/lost/story.html"])
+def adverts_never_repeat(path, query):
+    number = next(_counter)
+    text = prose(path, 3) if path in ("/", "/tiny", "/other") else prose("wordless", 6)
+    return framed(f"{text} Visitor {number} {prose(number, 8 + number % 5)}")
+
+
+@site(ok=["/", "/wiki/Page_not_found", "/wiki/Errors"], soft_404=["/wiki/Gone"])
+def pages_about_errors(path, query):
+    texts = {
+        "/": prose("home"),
+        "/wiki/Page_not_found": f"<h1>Page not found</h1>{prose('subject', 8)}",
+        "/wiki/Errors": f"<h1>Error 404</h1>The page you requested was not found. {prose('errors', 30)}",
+    }
+    return framed(texts.get(path, "This topic does not exist yet. You may create it."))

@@ -85,7 +85,7 @@ def test_an_archive_needs_neither_probe_nor_model(tmp_path):
         return framed(f"{prose('wordless', 8)} {asked.path} {fleeting()}", "Hmm")
 
     pages = {}
-    for host in ("with-404s.ir", "crowd.ir"):
+    for host in ("with-404s.ir", "one-404.ir", "crowd.ir"):
         pages |= {f"{host}{path}": lambda asked: framed(f"{prose(asked.path, 6)} {fleeting()}", asked.path[1:])
                   for path in ("/", *each("/{}"))}  # fmt: skip
     pages |= dict.fromkeys(each("with-404s.ir/hard-{}", NAMES[:4]), lambda asked: Reply(wordless(asked), 404))
@@ -93,8 +93,14 @@ def test_an_archive_needs_neither_probe_nor_model(tmp_path):
     pages |= {
         f"crowd.ir/day/{day}": framed(f"Sunrise on day {day} at 6:{day}", "Sun") for day in range(10, 22)
     }
-    missing = ["with-404s.ir/soft", *(f"crowd.ir/{first}-{last}" for first in NAMES for last in NAMES[:4])]
+    pages["one-404.ir/hard"] = Reply(framed(f"{prose('wordless', 8)} {prose('unseen', 9)}", "Hmm"), 404)
+    pages |= {f"one-404.ir/soft{n}": framed(f"{prose('wordless', 8)} {prose(n, 9)}", "Hmm") for n in range(3)}
+    missing = [
+        "with-404s.ir/soft",
+        *each("one-404.ir/soft{}", range(3)),
+        *(f"crowd.ir/{first}-{last}" for first in NAMES for last in NAMES[:4]),
+    ]
     with Web(pages, wordless) as web:
-        urls = [f"http://{name}" for name in (*pages, *missing)]
+        urls = [f"http://{name}" for name in dict.fromkeys((*pages, *missing))]
         found = by_import(web.port, urls, tmp_path / "archive", model=blind_model(tmp_path))
     assert {url[7:] for url in urls if found[url][0] == "soft_404"} == set(missing)

@@ -58,7 +58,7 @@ def _text(body: bytes, name: str, content_type: str | None) -> str:
         text = body.decode("utf-16-le" if odd > even else "utf-16-be", "replace").lstrip("\ufeff")
     else:
         text = decode_text(body, content_type).text
-    if "\0" in text[:4096] or text.startswith("%PDF"):
+    if text[:4096].count("\0") > 2 or text.startswith(("%PDF", "\x1f")):
         raise SabaError(f"{name} is not text; save it as Markdown, HTML, CSV or plain text.")
     return re.sub(r"\r\n?", "\n", text)
 

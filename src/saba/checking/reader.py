@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 
 import msgspec
 
@@ -18,7 +18,7 @@ from saba.web.charsets import decode_text
 from saba.web.html import HTML_TYPES
 from saba.web.urls import host_of, origin_of
 
-_HOST_FAILURES = (Failure.DNS, Failure.CONNECT)
+_HOST_FAILURES = (Failure.DNS, Failure.CONNECT, Failure.CERTIFICATE, Failure.PRIVATE_ADDRESS)
 # After this many URLs in a row without an answer, or with 429, the rest of a host's are not waited for.
 _SILENT_URLS = 5
 
@@ -38,6 +38,7 @@ class Reader(Visitor):
         self._permissions: dict[str, asyncio.Task[tuple[Permission, list[Outcome]]]] = {}
         self._dead: dict[str, Outcome] = {}
         self._silent: Counter[str] = Counter()
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def visit(self, order: Order) -> Outcome:
         if order.role == Role.ROBOTS:
@@ -56,6 +57,11 @@ class Reader(Visitor):
         await super().close()
 
     async def _ask(self, order: Order) -> Outcome:
+        # One at a time, so that no URL waits at a gate that the answer before it closed for an hour.
+        async with self._turns[host_of(order.request.url)]:
+            return await self._ask_in_turn(order)
+
+    async def _ask_in_turn(self, order: Order) -> Outcome:
         url, origin = order.request.url, origin_of(order.request.url)
         refusal = await self._refusal(url)
         if dead := self._dead.get(origin):

@@ -1,6 +1,7 @@
 """Links on the web: follow each to its end, weigh each site's evidence, then give the verdicts."""
 
 import asyncio
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable
 
@@ -18,6 +19,8 @@ from saba.visiting.lane import Order, Outcome
 from saba.web.charsets import decode_text
 from saba.web.html import HTML_TYPES
 from saba.web.urls import host_of, origin_of, readable
+
+_log = logging.getLogger(__name__)
 
 _HOSTS_AT_ONCE = 2000
 
@@ -43,6 +46,8 @@ class WebCheck:
         if visit.media_type not in HTML_TYPES or visit.truncated:
             problem = "is longer than --max-body" if visit.truncated else "is not an HTML page"
             raise SabaError(f"{readable(url)} {problem}; save it and check the file.")
+        if visit.verdict != Verdict.OK:
+            _log.warning("%s itself looks like %s: %s", readable(url), visit.verdict, visit.reason)
         decoded = decode_text(last.body or b"", last.content_type, visit.site)
         return list(links_of_page(read_html(decoded.text), visit.url, decoded.charset))
 

@@ -12,9 +12,9 @@ from saba.verdict.crowds import MANY_URLS, may_be_a_page_number, unrelated_urls
 from saba.verdict.likeness import MissingPage, Wording, missing_pages
 from saba.verdict.sparing import spare
 from saba.web.shapes import (
+    family_of,
     folder_path,
     is_home,
-    is_numbered,
     is_sign_in,
     names_an_item,
     opens_a_tool,
@@ -38,13 +38,6 @@ _INHERITED = (Verdict.PARKED, Verdict.BLOCKED, Verdict.LOGIN, Verdict.SCRIPT_SHE
 
 def answered_with_page(visit: Visit) -> bool:
     return visit.vocabulary is not None and (visit.status or 200) // 100 == 2 and visit.location is None
-
-
-def family_of(url: str) -> str | None:
-    """Equal for URLs that differ in the item which they ask one program for; None where they ask for none."""
-    if names_an_item(url):
-        return url.partition("://")[2].partition("?")[0]
-    return folder_path(url).split("/")[1].strip("0123456789") + "/#" if is_numbered(url) else None
 
 
 class SiteEvidence:
@@ -136,6 +129,8 @@ class SiteEvidence:
     def _is_rightful(self, page: Wording, missing: MissingPage) -> bool:
         """Whether the page is at an address of its own, although the site shows it for made-up ones too."""
         url, copies = page.visit.url, [copy.visit for copy in missing.copies]
+        # Two folders may each fall back on a page of their own, in one frame.
+        copies = [copy for copy in copies if copy.template_hash == page.visit.template_hash] or copies
         if is_home(url) or any(url == copy.url and copy.probe_for for copy in copies):
             return True
         if not all(answered_with_page(copy) and copy.verdict != Verdict.SOFT_404 for copy in copies):

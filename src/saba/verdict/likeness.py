@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from saba.records import Visit
 from saba.web.fingerprints import VOCABULARY_SIZE, read_vocabulary, vocabulary
-from saba.web.shapes import own_name
+from saba.web.shapes import family_of, own_name
 from saba.web.urls import path_and_query
 from saba.web.words import tokenise
 
@@ -148,7 +148,7 @@ class MissingPage:
             never_changes = len(self.copies) > 1 and len(self._templates) == 1
             fits = bool(steady) and not never_changes and self._is_as_long(page, 0)
         else:
-            fits = self._differs_by_an_advert(page, lacking, added)
+            fits = self._differs_by_an_advert(page, lacking, added) or self._is_lone_404(lacking, added)
         return max(page.overlap(copy) for copy in self.copies) if fits else None
 
     def resembles(self, page: Wording) -> bool:
@@ -188,6 +188,19 @@ class MissingPage:
         room = 2 * max(self.varies_by, len(lacking)) + 2
         return len(added) <= room and self._is_as_long(page, room)
 
+    def _is_lone_404(self, lacking: Vocabulary, added: Vocabulary) -> bool:
+        """An archive's only 404 cannot show what varies in it, so a title of its own has to vouch for a page."""
+        if (
+            len(self.copies) > 1
+            or self.example.visit.probe_for
+            or self.example.visit.status not in (404, 410)
+        ):
+            return False
+        others = [page for page in self._ordinary if not page.has_title_of(self.example)]
+        message = self._steady.difference(*(page.words for page in others))
+        swapped = _MIN_MESSAGE < len(lacking) <= 2 * len(added) <= 4 * len(lacking)
+        return swapped and len(others) > 2 and len(message - lacking) >= max(5, len(message) / 3)
+
     def _is_as_long(self, page: Wording, room: int) -> bool:
         """A table of numbers adds no word to a vocabulary, but it does make a page longer."""
         counts = [copy.visit.word_count or 0 for copy in self.copies]
@@ -209,4 +222,8 @@ def missing_pages(examples: Sequence[Wording], ordinary: Sequence[Wording]) -> l
 
 
 def _is_same_answer(first: Wording, second: Wording) -> bool:
-    return first.visit.status == second.visit.status and first.is_near(second)
+    if first.visit.status != second.visit.status or not first.is_near(second):
+        return False
+    # A made-up item may bring a real page, in the frame that the site's error page has too.
+    families = {family_of(each.visit.probe_for or "") for each in (first, second)}
+    return len(families) == 1 or first.visit.status in (404, 410)

@@ -72,6 +72,8 @@ def _keeps_its_name(url: str, end_url: str) -> bool:
         return False
     if names_an_item(url) and not names_an_item(end_url):
         return _place(url) == _place(end_url) and not extension_of(url)
+    if folder_path(url).startswith(folder_path(end_url)) and not _NUMBER.fullmatch(own_name(end_url)):
+        return False
     numbers = set(_NUMBER.findall(folder_path(url))) - {"404"}
     return own_name(url) == own_name(end_url) or not numbers.isdisjoint(_NUMBER.findall(folder_path(end_url)))
 

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from saba.records import Judgement, Verdict, Visit
 from saba.verdict.crowds import MANY_URLS, unrelated_urls
-from saba.verdict.evidence import MAX_ORDINARY, SiteEvidence, answered_with_page, family_of
+from saba.verdict.evidence import MAX_ORDINARY, SiteEvidence, answered_with_page
+from saba.web.shapes import family_of
 
 Key = TypeVar("Key")
 

@@ -49,8 +49,11 @@ def _words_needed(page: Wording, shown: bool) -> int:
     quoted = _QUOTATION.search(visit.reason)
     said = set(tokenise(quoted[1]).as_list()) if quoted else set()
     # A page at /wiki/Page_not_found has those words for its subject.
-    if said and said <= set(tokenise(unquote(path_and_query(visit.url))).as_list()):
+    named = set(tokenise(unquote(path_and_query(visit.url))).as_list())
+    if said and said <= named:
         return _ON_ITS_SUBJECT
+    if "404" in said & named:
+        return _UNLIKELY
     if visit.verdict == Verdict.SOFT_404 and (shown or (visit.soft404_score or 0) < _SURE):
         return _UNLIKELY
     return _ANNOUNCED if quoted and quoted[1] in (visit.title or "") else _DOUBTED

@@ -99,3 +99,10 @@ def own_name(url: str) -> str:
         return unquote(" ".join(items))
     step = folder_path(url).partition(";")[0].rstrip("/").rpartition("/")[2]
     return unquote(re.sub(r"\.[a-zA-Z]\w{1,4}$", "", step))
+
+
+def family_of(url: str) -> str | None:
+    """Equal for URLs that differ in the item which they ask one program for; None where they ask for none."""
+    if names_an_item(url):
+        return url.partition("://")[2].partition("?")[0]
+    return folder_path(url).split("/")[1].strip("0123456789") + "/#" if is_numbered(url) else None
