@@ -235,3 +235,10 @@ def pages_about_errors(path, query):
         "/wiki/Errors": f"<h1>Error 404</h1>The page you requested was not found. {prose('errors', 30)}",
     }
     return framed(texts.get(path, "This topic does not exist yet. You may create it."))
+
+
+@site(ok=["/", "/real"], soft_404=["/gone", "/old/story"])
+def catch_all_with_a_clock(path, query):
+    return framed(
+        f"{prose(path == '/real', 30)} {time.strftime('%A %d %B %H:%M')} {prose(next(_counter) % 3, 9)}"
+    )

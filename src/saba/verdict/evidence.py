@@ -100,8 +100,8 @@ class SiteEvidence:
         page, copies = Wording(visit), len(missing.copies)
         if missing.is_copy(page) or not missing.shares_frame(page) or not page.is_near(missing.example):
             return False
-        if missing.likeness(page) is not None:
-            return copies == 1
+        if matched := next((each for each in self._missing if each.likeness(page) is not None), None):
+            return matched is missing and copies == 1
         enough = _MAX_COPIES if missing.varies_by else 2
         return answered_with_page(probe) and (copies < enough or missing.may_have_another_advert(page))
 

@@ -3,7 +3,7 @@
 Nothing is allowed to differ unless the site has shown that it varies: one word can make a real page.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from saba.web.urls import path_and_query
 from saba.web.words import tokenise
 
 Vocabulary = frozenset[int]
+_Copies = list["Wording"]
 
 _MIN_MESSAGE = 3
 _NO_CEILING = 2**32
@@ -166,7 +167,7 @@ class MissingPage:
         kept = len(self.message & page.words)
         if kept < _MIN_MESSAGE or len(added) < 2:
             return False
-        return kept == len(self.message) if self.varies_by and self.others else len(lacking) > 1
+        return kept == len(self.message) if self.varies_by else len(lacking) > 1
 
     def varies_as_adverts_do(self) -> bool:
         """Whether most of the words that come and go are on the site's other pages too."""
@@ -185,6 +186,9 @@ class MissingPage:
             not lacking or len(added - elsewhere) > len(lacking) * (len(lacking) > 3) * 2
         ):
             return False
+        if not others:
+            # The message may then be mere menus, so the page must be no longer than the copies.
+            return len(added) <= self.varies_by + len(lacking) and self._is_as_long(page, 0)
         room = 2 * max(self.varies_by, len(lacking)) + 2
         return len(added) <= room and self._is_as_long(page, room)
 
@@ -210,20 +214,40 @@ class MissingPage:
 
 
 def missing_pages(examples: Sequence[Wording], ordinary: Sequence[Wording]) -> list[MissingPage]:
-    """The distinct answers among a site's answers to missing URLs."""
+    """The distinct answers among a site's answers to missing URLs.
+
+    Two folders may each fall back on a page of their own in one frame, which must not pass for one page with
+    two adverts. So answers from different places are joined only if they are equal, or vary in one place too.
+    """
+    by_place: list[list[Wording]] = []
+    for example in {each.visit.url: each for each in examples}.values():
+        _join(by_place, [example], lambda kind, new: _place(kind[0]) == _place(new[0]))
     kinds: list[list[Wording]] = []
-    for example in examples:
-        kind = next((kind for kind in kinds if _is_same_answer(kind[0], example)), None)
-        if kind is None:
-            kinds.append([example])
-        elif all(copy.visit.url != example.visit.url for copy in kind):
-            kind.append(example)
+    for copies in sorted(by_place, key=lambda copies: not _vary(copies)):
+        _join(kinds, copies, _are_one_answer)
     return [MissingPage(kind, ordinary) for kind in kinds]
 
 
-def _is_same_answer(first: Wording, second: Wording) -> bool:
-    if first.visit.status != second.visit.status or not first.is_near(second):
-        return False
+def _join(kinds: list[_Copies], new: _Copies, belongs: Callable[[_Copies, _Copies], bool]) -> None:
+    for kind in kinds:
+        if kind[0].visit.status == new[0].visit.status and belongs(kind, new) and kind[0].is_near(new[0]):
+            kind += new
+            return
+    kinds.append(new)
+
+
+def _are_one_answer(kind: _Copies, new: _Copies) -> bool:
     # A made-up item may bring a real page, in the frame that the site's error page has too.
-    families = {family_of(each.visit.probe_for or "") for each in (first, second)}
-    return len(families) == 1 or first.visit.status in (404, 410)
+    same_family = family_of(kind[0].visit.probe_for or "") == family_of(new[0].visit.probe_for or "")
+    return same_family and (_vary(kind) or not _vary([kind[0], *new]))
+
+
+def _place(example: Wording) -> str:
+    visit = example.visit
+    if not visit.probe_for or visit.status in (404, 410):
+        return ""
+    return family_of(visit.probe_for) or visit.url.rstrip("/").rpartition("/")[0]
+
+
+def _vary(copies: _Copies) -> bool:
+    return any(copy.beside(copies[0]) != copies[0].beside(copy) for copy in copies[1:])
