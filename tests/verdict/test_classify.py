@@ -6,6 +6,7 @@ import pytest
 
 import saba
 from saba.api.classify import classify_files
+from saba.verdict.model import judge_all, load_model
 from saba.web.html import parse_page
 from support.cli import run_saba
 
@@ -100,6 +101,22 @@ def test_any_markup_gets_a_verdict_and_a_printable_reason():
         result = saba.classify("".join(random.choices(parts, k=random.randint(0, 9))))
         assert 0 <= result.soft404_score <= 1
         assert result.reason.isprintable()
+
+
+def test_judging_many_pages_at_once_changes_no_judgement():
+    model = load_model()
+    markups = [
+        MISSING,
+        "",
+        GOOD,
+        "404",
+        "ﷺ. " * 800,
+        GOOD * 99,
+        "<title>404</title>" + GOOD * 99,
+        "\u01bb",
+    ] * 5
+    pages = [*map(parse_page, markups)]
+    assert judge_all(model, pages) == [*map(model.judge, pages)]
 
 
 def test_skipping_links_changes_nothing_else():

@@ -20,6 +20,7 @@ from saba.records import SabaError, Verdict
 
 MAX_PAGE_LENGTH = 2**24  # What lies beyond is not read.
 
+_BATCH_PAGES, _BATCH_BYTES = 64, 2**21
 _HTML_NAME = re.compile(r"\.(?:[sx]?html?|php|aspx?)(?:\.gz)?$", re.IGNORECASE)
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\[]*\{\s*"')
 _NOT_A_PAGE = (b"%PDF", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"PAR1", b"WARC/")
@@ -45,7 +46,7 @@ def classify(html: str | bytes, *, model: str | Path | None = None) -> Classific
     if not isinstance(html, str | bytes):
         raise SabaError(f"A page must be text or bytes, not {type(html).__name__}; pass its markup.")
     path = None if model is None else Path(model).absolute()
-    return _loaded(path, path and path.exists() and path.stat().st_mtime_ns).classify(html)
+    return _loaded(path, path and path.exists() and path.stat().st_mtime_ns).classify([html])[0]
 
 
 def classify_files(paths: Sequence[str | Path], model: str | Path | None = None) -> Iterator[dict[str, Any]]:
@@ -54,17 +55,15 @@ def classify_files(paths: Sequence[str | Path], model: str | Path | None = None)
     if not files:
         raise SabaError(f"{paths[0]} holds no HTML or JSON Lines files; name the files themselves.")
     settings = _Settings(None if model is None else str(model))
-    with Supervised(_Classifier, settings, _Source, _Reply) as worker:
-        for source, reply in worker.map(_sources(files)):
-            if isinstance(reply, Lost):
-                row = decode_line(source.data, Path(source.file), source.line) if source.line else {}
-                reply = _Reply(
-                    Classification(Verdict.ERROR, 0.0, None, f"the page {reply.cause}"), _names(row)
-                )
-            if reply.result is None:
-                raise SabaError(reply.fault)
-            place = {"file": source.file} | ({"line": source.line} if source.line else {})
-            yield reply.result.as_dict() | reply.names | place
+    with Supervised(_Classifier, settings, _Batch, list[_Reply]) as worker:
+        for batch, replies in worker.map(_batches(_sources(files))):
+            if isinstance(replies, Lost):
+                replies = _one_by_one(batch, settings)
+            for source, reply in zip(batch.sources, replies, strict=False):
+                if reply.result is None:
+                    raise SabaError(reply.fault)
+                place = {"file": source.file} | ({"line": source.line} if source.line else {})
+                yield reply.result.as_dict() | reply.names | place
 
 
 class _Settings(msgspec.Struct):
@@ -78,6 +77,10 @@ class _Source(msgspec.Struct, array_like=True, gc=False):
     fault: str = ""  # Travels in turn, so that the pages before it are still answered.
 
 
+class _Batch(msgspec.Struct, array_like=True, gc=False):
+    sources: list[_Source]
+
+
 class _Reply(msgspec.Struct, array_like=True, gc=False):
     result: Classification | None = None
     names: dict[str, Any] = {}
@@ -87,34 +90,34 @@ class _Reply(msgspec.Struct, array_like=True, gc=False):
 class _Classifier:
     def __init__(self, settings: _Settings) -> None:
         # Imported here, since a worker's parent has no use for them.
-        from saba.verdict.model import load_model
+        from saba.verdict.model import judge_all, load_model
         from saba.web import charsets, html, language
 
-        self._model = load_model(settings.model)
+        self._model, self._judge_all = load_model(settings.model), judge_all
         self._decode, self._parse = charsets.decode_text, html.parse_page
         self._detect_language = language.detect_language
 
-    def classify(self, html: str | bytes) -> Classification:
-        html = html[:MAX_PAGE_LENGTH]
-        page = self._parse(html if isinstance(html, str) else self._decode(html).text, links=False)
-        judgement = self._model.judge(page)
-        language = self._detect_language(page.text or page.title)
-        code = language.code if language else None
-        return Classification(judgement.verdict, judgement.soft404_score or 0.0, code, judgement.reason)
+    def classify(self, markups: list[str | bytes]) -> list[Classification]:
+        # Stage by stage, since each stage would push the last one's tables out of the processor's cache.
+        texts = (each if isinstance(each, str) else self._decode(each).text for each in markups)
+        pages = [self._parse(text[:MAX_PAGE_LENGTH], links=False) for text in texts]
+        judgements = self._judge_all(self._model, pages)
+        languages = [self._detect_language(page.text or page.title) for page in pages]
+        return [
+            Classification(said.verdict, said.soft404_score or 0.0, language and language.code, said.reason)
+            for said, language in zip(judgements, languages, strict=True)
+        ]
 
-    def __call__(self, source: _Source) -> _Reply:
-        if source.fault:
-            return _Reply(fault=source.fault)
-        if not source.line:
-            return _Reply(self.classify(source.data))
+    def __call__(self, batch: _Batch) -> list[_Reply]:
+        """The replies end at the first fault."""
+        opened, faults = [], []
         try:
-            row = decode_line(source.data, Path(source.file), source.line)
+            for source in batch.sources:
+                opened.append(_open(source))
         except SabaError as error:
-            return _Reply(fault=str(error))
-        if not isinstance(row.get("html"), str):
-            where = f"{source.file}, line {source.line}"
-            return _Reply(fault=f"{where} has no text in an `html` field; put the page's markup there.")
-        return _Reply(self.classify(row["html"]), _names(row))
+            faults.append(_Reply(fault=str(error)))
+        results = self.classify([markup for markup, _ in opened])
+        return [_Reply(result, names) for result, (_, names) in zip(results, opened, strict=True)] + faults
 
 
 @lru_cache(maxsize=4)
@@ -122,8 +125,40 @@ def _loaded(model: Path | None, _changed: object) -> _Classifier:
     return _Classifier(_Settings(None if model is None else str(model)))
 
 
-def _names(row: dict[str, Any]) -> dict[str, Any]:
-    return {key: row[key] for key in ("id", "url") if isinstance(row.get(key), str | int)}
+def _open(source: _Source) -> tuple[str | bytes, dict[str, Any]]:
+    """The page, and the `id` and `url` that came with it."""
+    if source.fault:
+        raise SabaError(source.fault)
+    if not source.line:
+        return source.data, {}
+    row = decode_line(source.data, source.file, source.line)
+    if not isinstance(row.get("html"), str):
+        where = f"{source.file}, line {source.line}"
+        raise SabaError(f"{where} has no text in an `html` field; put the page's markup there.")
+    return row["html"], {key: row[key] for key in ("id", "url") if isinstance(row.get(key), str | int)}
+
+
+def _one_by_one(batch: _Batch, settings: _Settings) -> list[_Reply]:
+    """Finds the page that a worker was lost on."""
+    replies = []
+    with Supervised(_Classifier, settings, _Batch, list[_Reply]) as worker:
+        for single, reply in worker.map(_Batch([source]) for source in batch.sources):
+            if isinstance(reply, Lost):
+                failed = Classification(Verdict.ERROR, 0.0, None, f"the page {reply.cause}")
+                reply = [_Reply(failed, _open(single.sources[0])[1])]
+            replies += reply
+    return replies
+
+
+def _batches(sources: Iterator[_Source]) -> Iterator[_Batch]:
+    batch, size = _Batch([]), 0
+    for source in sources:
+        batch.sources.append(source)
+        size += len(source.data)
+        if size >= _BATCH_BYTES or len(batch.sources) == _BATCH_PAGES:
+            yield batch
+            batch, size = _Batch([]), 0
+    yield batch
 
 
 def _holds_pages(path: Path) -> bool:

@@ -88,7 +88,7 @@ def split_lines(file: io.BufferedReader, path: Path) -> Iterator[tuple[int, byte
             yield number, line
 
 
-def decode_line(line: bytes, path: Path, number: int) -> dict[str, Any]:
+def decode_line(line: bytes, path: Path | str, number: int) -> dict[str, Any]:
     try:
         try:
             row = _DECODER.decode(line)

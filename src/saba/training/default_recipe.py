@@ -163,9 +163,12 @@ class DefaultRecipe:
         sentences = [self._sentences[row] for row in np.flatnonzero(held)]
         # A message that this wording cannot read at all would teach that silence is suspect.
         messages = [each for each in sentences if each.topic is not None]
-        runs = letter_runs([each.text for each in messages])
-        odds = wording.log_odds(wording.sums(runs), runs.lengths)
-        readable = [each for each, row in zip(messages, odds, strict=True) if row[each.topic] > -0.5]
+        readable = []
+        for first in range(0, len(messages), 2000):
+            some = messages[first : first + 2000]
+            runs = letter_runs([each.text for each in some])
+            odds = wording.log_odds(wording.sums(runs), runs.lengths)
+            readable += [each for each, row in zip(some, odds, strict=True) if row[each.topic] > -0.5]
         maker = PageMaker([each for each in sentences if each.topic is None] + readable, frames, seed)
         cases = [
             (_inputs(page, read_page(page), wording), verdict, 0.4)

@@ -15,7 +15,6 @@ _BATCH = 1500
 _EPOCHS = 4
 _RATE = 0.5
 _DAMPER = 0.3  # Keeps a run that is seen once from taking a full step.
-_DROPOUT = 0.3
 _BIAS = -4.0
 
 
@@ -52,17 +51,13 @@ class SentenceTable:
         """AdaGrad. `importance` has a column for each topic; only `allowed` hashes get a weight."""
         weights = np.zeros((2**HASH_BITS, len(Topic)), dtype=np.float32) if start is None else start.copy()
         squares = np.full(2**HASH_BITS, _DAMPER, dtype=np.float32)
-        random = np.random.default_rng(0)
         allowed = allowed.copy()
         allowed[SILENT] = False
         for _ in range(_EPOCHS):
             for rows, hashes, matrix in self._batches:
                 current = weights.take(hashes, axis=0)
-                # Hiding some runs each time spreads the weight over all that tell, so that rewordings count.
-                shown = (random.random(len(hashes), dtype=np.float32) >= _DROPOUT) / np.float32(1 - _DROPOUT)
-                chances = 0.5 + 0.5 * np.tanh((matrix @ (current * shown[:, None]) + _BIAS) * 0.5)
+                chances = 0.5 + 0.5 * np.tanh((matrix @ current + _BIAS) * 0.5)
                 slopes = matrix.T @ ((chances - targets[rows]) * importance[rows])
-                slopes *= shown[:, None]
                 squares[hashes] = seen = squares.take(hashes) + np.einsum("ij,ij->i", slopes, slopes)
                 slopes *= (_RATE * allowed.take(hashes) / np.sqrt(seen)).astype(np.float32)[:, None]
                 _by_row(weights)[hashes] = _by_row(current - slopes)

@@ -17,6 +17,7 @@ from saba.verdict.reading import (
     listen,
     named_404,
     plain_facts,
+    read_and_listen,
     read_page,
     strongest,
 )
@@ -34,6 +35,7 @@ _TROUBLES = len(OUTCOMES) - 1
 # Below these log-odds a sentence is no evidence, and a verdict needs evidence that it can quote.
 _HINT = -2.5
 _HINT_AT_A_GLANCE = -1.0
+_AT_ONCE = 10  # Even if every letter folds into eighteen, so many pages fit in one text.
 _NO_SIGN = Judgement(Verdict.OK, "nothing in the page says that it is missing", 0.001)
 
 
@@ -72,13 +74,23 @@ class DefaultModel:
         self._weigh(page, reading, listen(reading, self.wording))
 
     def judge(self, page: Page) -> Judgement:
+        reading = read_page(page, glance=len(page.text) > SHORT_PAGE)
+        return self._judge(page, reading, listen(reading, self.wording))
+
+    def judge_all(self, pages: list[Page]) -> list[Judgement]:
+        judgements = []
+        for first in range(0, len(pages), _AT_ONCE):
+            some = pages[first : first + _AT_ONCE]
+            heard = read_and_listen(some, self.wording)
+            judgements += [self._judge(page, *each) for page, each in zip(some, heard, strict=True)]
+        return judgements
+
+    def _judge(self, page: Page, reading: Reading, said: Said) -> Judgement:
         long = len(page.text) > SHORT_PAGE
-        reading = read_page(page, glance=long)
         if len(page.text) <= self._signatures.max_text and (
             known := self._signatures.recognise(page, reading.runs.spelling())
         ):
             return known
-        said = listen(reading, self.wording)
         judgement = _NO_SIGN
         if has_sign(page, reading, said):
             if long:

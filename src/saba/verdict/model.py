@@ -29,6 +29,11 @@ def load_model(path: Path | str | None = None) -> PageModel:
         raise damaged(file) from error
 
 
+def judge_all(model: PageModel, pages: list[Page]) -> list[Judgement]:
+    """The same as judging each page, but faster."""
+    return model.judge_all(pages) if isinstance(model, DefaultModel) else [*map(model.judge, pages)]
+
+
 def build_model(stored: StoredModel, name: str) -> PageModel:
     if stored.method == "default":
         return DefaultModel(stored, name)

@@ -1,6 +1,8 @@
 """A page as the default model reads it: sentences by zone, and the numbers that describe them."""
 
 import re
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from math import log1p
 from typing import NamedTuple
 
@@ -48,6 +50,11 @@ def split_sentences(pieces: str, *, repeats: bool = False) -> list[str]:
 
 
 def read_page(page: Page, *, glance: bool = False) -> Reading:
+    sentences, zone_starts = sentences_by_zone(page, glance=glance)
+    return Reading(sentences, zone_starts, letter_runs(sentences))
+
+
+def sentences_by_zone(page: Page, *, glance: bool) -> tuple[list[str], list[int]]:
     """A glance takes the title and first headings alone.
 
     Links say little of the page they are on, so they stand with the menus, which are read only where there
@@ -65,7 +72,7 @@ def read_page(page: Page, *, glance: bool = False) -> Reading:
     for zone in zones:
         starts.append(len(sentences))
         sentences += zone or [""]
-    return Reading(sentences, starts, letter_runs(sentences))
+    return sentences, starts
 
 
 def find_404(text: str) -> bool:
@@ -122,6 +129,19 @@ def listen(reading: Reading, wording: Wording) -> Said:
     sums = wording.sums(reading.runs)
     odds = wording.log_odds(sums, reading.runs.lengths)
     return Said(odds, np.maximum.reduceat(odds, reading.zone_starts), sums)
+
+
+def read_and_listen(pages: list[Page], wording: Wording) -> Iterator[tuple[Reading, Said]]:
+    """`read_page` and `listen` for a few dozen pages in one pass. Long pages get a glance."""
+    parts = [sentences_by_zone(page, glance=len(page.text) > SHORT_PAGE) for page in pages]
+    runs = letter_runs([sentence for sentences, _ in parts for sentence in sentences])
+    sums = wording.sums(runs)
+    odds = wording.log_odds(sums, runs.lengths)
+    firsts = [0, *accumulate(len(sentences) for sentences, _ in parts)]
+    starts = [first + start for first, (_, each) in zip(firsts, parts, strict=False) for start in each]
+    by_zone = np.maximum.reduceat(odds, starts).reshape(len(pages), len(ZONES), -1)
+    for part, zones, (first, end) in zip(parts, by_zone, pairwise(firsts), strict=True):
+        yield Reading(*part, runs.part(first, end)), Said(odds[first:end], zones, sums[first:end])
 
 
 def describe(reading: Reading, said: Said, facts: list[float], wording: Wording) -> NDArray[np.float32]:

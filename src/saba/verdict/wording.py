@@ -46,6 +46,11 @@ class Runs(NamedTuple):
     def lengths(self) -> NDArray[np.intp]:
         return self.bounds[1::2] - self.bounds[::2]
 
+    def part(self, first: int, end: int) -> "Runs":
+        bounds = self.bounds[2 * first : 2 * end]
+        start, stop = int(bounds[0]), int(bounds[-1])
+        return Runs(self.hashes[start : stop + 1], bounds - start, self.letters[start:stop])
+
     def spelling(self) -> str:
         """The folded letters with no spaces or punctuation, in which to look for a phrase."""
         return self.letters.tobytes().decode("utf-32-le")
@@ -64,11 +69,12 @@ def _plain_letters() -> NDArray[np.uint32]:
 
 
 def letter_runs(sentences: list[str]) -> Runs:
-    """For up to half a million characters."""
-    words = tokenise(_BETWEEN.join(sentences) + _BETWEEN)
+    """For up to a million characters, after folding."""
+    text = _BETWEEN.join(sentences) + _BETWEEN
+    if text.count(_PAD) != _PAD_LENGTH * len(sentences):
+        text = "".join(sentence.replace(_PAD, "") + _BETWEEN for sentence in sentences)
+    words = tokenise(text)
     ends = words.starts[words.letters.take(words.starts) == _PAD_CODE]
-    if len(ends) != len(sentences):
-        return letter_runs([sentence.replace(_PAD, "") for sentence in sentences])
     bounds = np.zeros(2 * len(ends), dtype=np.intp)
     bounds[1::2] = ends
     bounds[2::2] = ends[:-1] + _PAD_LENGTH
