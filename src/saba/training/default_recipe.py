@@ -1,6 +1,6 @@
 """The shipped model's recipe: learn what sentences say, then learn to weigh what a page's sentences say."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -21,6 +21,7 @@ from saba.verdict.reading import (
     MENU,
     TEXT,
     Reading,
+    find_404,
     listen,
     read_page,
     split_sentences,
@@ -32,7 +33,7 @@ THRESHOLD = 0.5
 MIN_GROUPS = 3  # A run of letters from crawled pages is kept only if so many groups of sites use it.
 
 _INNER_FOLDS = 3
-_GENERATED = 1500
+_GENERATED = 2000
 _ADAPTING = 8  # A few new messages must hold their own against all the shipped phrases.
 _SENTENCES_OF_A_LIVING_PAGE = 20
 _TROUBLES = len(OUTCOMES) - 1
@@ -121,17 +122,31 @@ class DefaultRecipe:
         picked, unread = {}, {}
         for index in chosen:
             if (topic := OUTCOMES.index(self._examples[index].verdict) - 1) >= 0:
-                scores = {row: odds[row, topic] for row in self._rows[index]}
+                # Beside a 404, any words may stand.
+                rows = (
+                    row for row in self._rows[index] if odds[row, topic] > 1 or not find_404(self._texts[row])
+                )
+                scores = {row: odds[row, topic] for row in rows}
                 best = max(scores.values(), default=-np.inf)
                 picked[index] = [row for row, score in scores.items() if score > -0.5 or score == best > -3]
                 if best < -1:
-                    unread[index] = [self._texts[row] for row in scores]
+                    unread[index] = [*scores]
+        if not self._base:
+            # A stray unread page in a known language has no message in words, and would teach its menus.
+            dead, silent = (
+                Counter(self._examples[index].language for index in each) for each in (picked, unread)
+            )
+            unknown = {language for language in silent if 2 * silent[language] > dead[language]}
+            unread = {
+                index: rows for index, rows in unread.items() if self._examples[index].language in unknown
+            }
         contrast = Contrast(
             self._by_group(unread), self._by_group(each for each in chosen if each not in picked)
         )
-        for index, sentences in unread.items():
-            places = contrast.messages(sentences or [""], self._examples[index].group)
-            picked[index] = [self._rows[index][place] for place in places] or picked[index]
+        for index, candidates in unread.items():
+            sentences = [self._texts[row] for row in candidates] or [""]
+            places = contrast.messages(sentences, self._examples[index].group)
+            picked[index] = [candidates[place] for place in places] or picked[index]
         return picked
 
     def _by_group(self, indices: Iterable[int]) -> list[tuple[str, NDArray[np.uint32]]]:

@@ -41,7 +41,7 @@ _NOUNS = (
 _NUMBERS = (404, 404, 404, 403, 500, 503, 410, 1, 3, 12, 2024)
 _DOMAINS = ("example.com", "shop.example.ir", "www.primer.ru", "my-site.org")
 _CODES = {Topic.BLOCKED: ("", "", "403"), Topic.ABSENT: ("404",), Topic.ERROR: ("500", "502", "503")}
-_SHARES = {Topic.ABSENT: 3, Topic.PARKED: 2, Topic.PLACEHOLDER: 2, Topic.BLOCKED: 3, Topic.ERROR: 1}
+_SHARES = {Topic.ABSENT: 4, Topic.PARKED: 2, Topic.PLACEHOLDER: 2, Topic.BLOCKED: 2, Topic.ERROR: 1}
 
 
 class PageMaker:
@@ -72,16 +72,19 @@ class PageMaker:
         pick, chance = self._random.choice, self._random.random
         language, text = message.language, message.text
         code = pick(_CODES.get(topic, ("",)))
-        if topic is Topic.ABSENT and chance() < 0.08:
-            heading = pick((code, ""))
-            lines = self._some(language, Topic.ADVICE, 1) + ([] if heading else [code])
-            return _page(pick((code, code, "", "Site")), heading, lines)
         name = pick(_DOMAINS) if chance() < 0.5 else self._some(language, None, 1, 1)[0][:25]
-        title = pick((text, text, f"{text} | {name}", f"{code} {text}", name, name, code, ""))
+        error = min(self._some(language, Topic.ERROR, 12, 12), key=len)
+        if topic is Topic.ABSENT and chance() < 0.15:
+            text = pick((code, f"{error} {code}", f"{code} {error}"))
+        if chance() < 0.07:
+            return _page(text, "", [])
+        title = pick(
+            (text, text, f"{text} | {name}", f"{code} {text}", name, name, code, f"{code} | {name}", "")
+        )
         heading = pick((text, text, code, name, ""))
         if topic is not Topic.ERROR and chance() < 0.15:
             # "Error" above a message says nothing of which trouble it is.
-            title = heading = min(self._some(language, Topic.ERROR, 8, 8), key=len)
+            title = heading = error
         lines = self._some(language, topic, 1) + self._some(language, None, pick((0, 0, 1, 3, 6)))
         if heading != text and not (title == text and chance() < 0.3):
             lines.append(text)
@@ -89,8 +92,8 @@ class PageMaker:
             lines += self._some(language, Topic.ADVICE, 2)
         self._random.shuffle(lines)
         page = _page(title, heading, lines, self._some(language, pick((None, Topic.ADVICE)), pick((0, 1, 3))))
-        if self._frames and topic is Topic.ABSENT and heading == text and chance() < 0.4:
-            return _set_into(page, pick(self._frames), self._random.randint(50, 900))
+        if self._frames and topic <= Topic.PARKED and len(text) > 10 and chance() < 0.3:
+            return _set_into(page, [pick(self._frames) for _ in range(pick((1, 1, 2, 5)))])
         return page
 
     def _living(self, message: Sentence) -> Page:
@@ -113,7 +116,7 @@ class PageMaker:
             words.insert(self._random.randint(0, len(words)), "404")
             title = self._some(language, None, 1, 1)[0][:30]
             return _page(title, pick((title, "")), [" ".join(words), *self._some(language, None, 2)])
-        if kind < 0.42 and self._articles:
+        if kind < 0.38 and self._articles:
             # An article about errors or about selling domains.
             frame = pick(self._articles)
             if len(frame.text) > SHORT_PAGE * 1.2:
@@ -140,9 +143,11 @@ def _page(title: str, heading: str, lines: list[str], links: Sequence[str] = ())
     return parse_page(f"<title>{escape(title)}</title>{top}{body}", links=False)
 
 
-def _set_into(message: Page, frame: Page, kept: int) -> Page:
-    pieces = frame.pieces[:kept] + PIECE_BREAK + message.pieces
-    text = " ".join(pieces.split())
-    return msgspec.structs.replace(
-        message, pieces=pieces, text=text, frame_text=frame.frame_text, frame_pieces=frame.frame_pieces
-    )
+def _set_into(message: Page, frames: list[Page]) -> Page:
+    """The message among real pages' menus and labels, without their prose."""
+    labels = [piece for frame in frames for piece in frame.pieces.split(PIECE_BREAK) if len(piece) < 40]
+    links = PIECE_BREAK.join(frame.link_pieces for frame in frames)
+    pieces = PIECE_BREAK.join((*labels[:15], message.pieces, *labels[15:]))
+    text, frame = " ".join(f"{pieces} {links}".split()), frames[0]
+    framing = {"frame_text": frame.frame_text, "frame_pieces": frame.frame_pieces, "link_pieces": links}
+    return msgspec.structs.replace(message, pieces=pieces, text=text, **framing)

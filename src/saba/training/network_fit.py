@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from saba.verdict.default_model import OUTCOMES
 
-_HIDDEN = 96
-_STEPS = 6000
+_MEMBERS = 3
+_HIDDEN = 64
+_STEPS = 3500
 _BATCH = 128
 _RATE = 0.004
-_DECAY = 0.2
+_DECAY = 0.15
 _DROPOUT = 0.3
-_NOISE = 0.08
+_NOISE = 0.06
 
 
 def fit_network(
@@ -22,14 +23,35 @@ def fit_network(
     importance: NDArray[np.float64],
     start: list[NDArray[Any]] | None = None,
 ) -> list[NDArray[np.float32]]:
-    """AdamW on the cross-entropy. `targets` has a column for each outcome."""
+    """`targets` has a column for each outcome. Several networks are fitted and averaged into a wider one."""
     random = np.random.default_rng(0)
+    if start:
+        return _descend(start, inputs, targets, importance, random, _STEPS // 8, _RATE / 4)
     shapes = [(inputs.shape[1], _HIDDEN), (_HIDDEN,), (_HIDDEN, len(OUTCOMES)), (len(OUTCOMES),)]
-    first = start or [random.normal(0, 0.1 * (len(shape) - 1), shape) for shape in shapes]
+    firsts = [[random.normal(0, 0.1 * (len(shape) - 1), shape) for shape in shapes] for _ in range(_MEMBERS)]
+    members = [_descend(first, inputs, targets, importance, random, _STEPS, _RATE) for first in firsts]
+    hidden, hidden_bias, output, output_bias = zip(*members, strict=True)
+    return [
+        np.hstack(hidden),
+        np.hstack(hidden_bias),
+        np.vstack(output) / _MEMBERS,
+        np.mean(output_bias, axis=0),
+    ]
+
+
+def _descend(
+    first: list[NDArray[Any]],
+    inputs: NDArray[np.float32],
+    targets: NDArray[np.float32],
+    importance: NDArray[np.float64],
+    random: np.random.Generator,
+    steps: int,
+    top_rate: float,
+) -> list[NDArray[np.float32]]:
+    """AdamW on the cross-entropy."""
     layers = [layer.astype(np.float32) for layer in first]
     means = [np.zeros_like(layer) for layer in layers]
     squares = [np.zeros_like(layer) for layer in layers]
-    steps, top_rate = (_STEPS // 8, _RATE / 4) if start else (_STEPS, _RATE)
     batches = random.choice(len(inputs), (steps, _BATCH), p=importance / importance.sum())
     for step, rows in enumerate(batches, 1):
         rate = top_rate * min(step / 50, 1 - step / (steps + 1))

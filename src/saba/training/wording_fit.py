@@ -9,11 +9,11 @@ from scipy.sparse import csr_matrix
 
 from saba.verdict.wording import HASH_BITS, RUN_LENGTHS, SILENT, Topic, Wording, damping, letter_runs
 
-MAX_HASHES = 300_000
+MAX_HASHES = 360_000
 
 _BATCH = 1500
 _EPOCHS = 4
-_RATE = 0.5
+_RATE = 0.6
 _DAMPER = 0.3  # Keeps a run that is seen once from taking a full step.
 _BIAS = -4.0
 

@@ -35,6 +35,7 @@ _TROUBLES = len(OUTCOMES) - 1
 # Below these log-odds a sentence is no evidence, and a verdict needs evidence that it can quote.
 _HINT = -2.5
 _HINT_AT_A_GLANCE = -1.0
+_WORDS = -1.2
 _AT_ONCE = 10  # Even if every letter folds into eighteen, so many pages fit in one text.
 _NO_SIGN = Judgement(Verdict.OK, "nothing in the page says that it is missing", 0.001)
 
@@ -47,7 +48,7 @@ def has_sign(page: Page, reading: Reading, said: Said) -> bool:
 
 
 def network_inputs(page: Page, reading: Reading, said: Said, wording: Wording) -> NDArray[np.float32]:
-    return describe(reading, said, plain_facts(page, reading), wording)
+    return describe(reading, said, plain_facts(page, reading, said), wording)
 
 
 def forward(layers: list[NDArray[Any]], inputs: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -109,10 +110,12 @@ class DefaultModel:
         inputs = network_inputs(page, reading, said, self.wording)
         alive, *troubles = forward(self._layers, inputs).tolist()
         score = round(min(max(troubles[Topic.ABSENT], 0.001), 0.999), 3)
-        if 1 - alive < self._threshold:
+        topic = Topic(troubles.index(max(troubles)))
+        # Only a soft 404 can show without words, by its number.
+        wordless = topic is not Topic.ABSENT and said.by_zone[:, :_TROUBLES].max() < _WORDS
+        if 1 - alive < self._threshold or wordless:
             reason = _NO_SIGN.reason if alive > 0.9 else "too little says that the page is missing"
             return Judgement(Verdict.OK, reason, score)
-        topic = Topic(troubles.index(max(troubles)))
         return Judgement(OUTCOMES[topic + 1], _evidence(page, reading, said, topic), score)
 
 

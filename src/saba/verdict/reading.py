@@ -25,7 +25,7 @@ _CODE_404 = re.compile(r"[4۴٤４४৪][0۰٠０०০][4۴٤４४৪](?<![\d
 _OTHER_CODE = re.compile(r"(?<![\d.])(?:40[0-35-9]|429|50[0-4]|52\d)(?![.,]?\d)")
 _NAMED_404 = re.compile(r"(?<![\d-])404(?!\d)|(?:error|page)-404|not[-_]?found|error-?page", re.IGNORECASE)
 _DOMAIN = re.compile(r"(?<![\w@.-])[\w-]{2,63}(?:\.[a-z]{2,12}){1,3}(?![\w@/])")
-_FLOOR, _CEILING = np.float32(-6), np.float32(6)
+_FLOOR, _CEILING = np.float32(-6), np.float32(10)
 
 
 class Reading(NamedTuple):
@@ -84,20 +84,23 @@ def named_404(page: Page) -> bool:
     return bool(_NAMED_404.search(f"{page.body_names[:500]} {page.meta.get('og:url', '')[-12:]}"))
 
 
-def plain_facts(page: Page, reading: Reading) -> list[float]:
-    """What can be said of a page without knowing its language."""
+def plain_facts(page: Page, reading: Reading, said: "Said") -> list[float]:
+    """What a page's numbers, markup and sizes show."""
     sentences = reading.sentences
-    facts = [0.0] * (2 * len(ZONES))
+    # For each zone: a 404; a 404 by itself; and how much the words beside a 404 speak of an error.
+    facts = [0.0] * (3 * len(ZONES))
     if find_404(" ".join(sentences)):
-        for zone in range(len(ZONES)):
-            lengths = [len(each.strip()) for each in sentences[reading.zone(zone)] if find_404(each)]
-            if lengths:
-                facts[2 * zone : 2 * zone + 2] = 1.0, min(lengths) <= 4
+        for index in (index for index, sentence in enumerate(sentences) if find_404(sentence)):
+            at, odds = 3 * reading.zone_of(index), said.by_sentence[index].tolist()
+            beside = min(max(odds[Topic.ABSENT], odds[Topic.ERROR], -3) + 3, 6) / 4
+            alone = len(sentences[index].strip()) <= 4
+            facts[at : at + 3] = 1.0, max(facts[at + 1], alone), max(facts[at + 2], beside)
     size = len(page.text)
     top = f"{page.title} {page.headings[0] if page.headings else ''}"
     return [
         *facts,
         named_404(page),
+        page.title.startswith("404"),
         page.title.strip() == "404" or page.text == "404",
         bool(page.headings) and len(page.headings[0]) < 25 and find_404(page.headings[0]),
         bool(_OTHER_CODE.search(top)),

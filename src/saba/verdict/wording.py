@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from saba.web.words import tokenise
 
-HASH_BITS = 20
+HASH_BITS = 21
 RUN_LENGTHS = (2, 3, 4, 5)
 SILENT = 0  # A hash that never has a weight.
 
