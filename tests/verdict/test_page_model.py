@@ -2,8 +2,9 @@
 
 import pytest
 
-from saba.verdict.model import load_model
+from saba.verdict.model import SHIPPED_MODEL, load_model
 from saba.web.html import parse_page
+from support.web import page as made_up_page
 
 MODEL = load_model()
 PROSE = "".join(
@@ -153,6 +154,22 @@ def test_look_alike_letters_and_digits_are_the_same_to_the_model():
     assert {(each.verdict, each.soft404_score) for each in judgements} == {
         ("soft_404", judgements[0].soft404_score)
     }
+
+
+def test_the_pages_that_other_tests_make_are_ok():
+    assert {judge(made_up_page(f"/{number}", "a", "b")).verdict for number in range(500)} == {"ok"}
+
+
+def test_a_numbered_catalogue_is_ok_throughout():
+    forms = (
+        "<title>Page {0}</title><p>Item {0}</p>",
+        "<title>کالای {0}</title><h1>کالای {0}</h1><a href=/>خانه</a>",
+    )
+    assert {judge(form.format(number)).verdict for form in forms for number in range(395, 530)} == {"ok"}
+
+
+def test_the_shipped_model_is_small():
+    assert SHIPPED_MODEL.stat().st_size < 5_000_000
 
 
 def test_users_extend_the_signatures(tmp_path, monkeypatch):

@@ -20,7 +20,6 @@ from saba.records import SabaError, Verdict
 
 MAX_PAGE_LENGTH = 2**24  # What lies beyond is not read.
 
-_BATCH_PAGES, _BATCH_BYTES = 64, 2**21
 _HTML_NAME = re.compile(r"\.(?:[sx]?html?|php|aspx?)(?:\.gz)?$", re.IGNORECASE)
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\[]*\{\s*"')
 _NOT_A_PAGE = (b"%PDF", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"PAR1", b"WARC/")
@@ -55,15 +54,16 @@ def classify_files(paths: Sequence[str | Path], model: str | Path | None = None)
     if not files:
         raise SabaError(f"{paths[0]} holds no HTML or JSON Lines files; name the files themselves.")
     settings = _Settings(None if model is None else str(model))
-    with Supervised(_Classifier, settings, _Batch, list[_Reply]) as worker:
-        for batch, replies in worker.map(_batches(_sources(files))):
-            if isinstance(replies, Lost):
-                replies = _one_by_one(batch, settings)
-            for source, reply in zip(batch.sources, replies, strict=False):
-                if reply.result is None:
-                    raise SabaError(reply.fault)
-                place = {"file": source.file} | ({"line": source.line} if source.line else {})
-                yield reply.result.as_dict() | reply.names | place
+    with Supervised(_Classifier, settings, _Source, _Reply) as worker:
+        for source, reply in worker.map(_sources(files)):
+            if isinstance(reply, Lost):
+                reply = _Reply(
+                    Classification(Verdict.ERROR, 0.0, None, f"the page {reply.cause}"), _open(source)[1]
+                )
+            if reply.result is None:
+                raise SabaError(reply.fault)
+            place = {"file": source.file} | ({"line": source.line} if source.line else {})
+            yield reply.result.as_dict() | reply.names | place
 
 
 class _Settings(msgspec.Struct):
@@ -75,10 +75,6 @@ class _Source(msgspec.Struct, array_like=True, gc=False):
     file: str
     line: int = 0
     fault: str = ""  # Travels in turn, so that the pages before it are still answered.
-
-
-class _Batch(msgspec.Struct, array_like=True, gc=False):
-    sources: list[_Source]
 
 
 class _Reply(msgspec.Struct, array_like=True, gc=False):
@@ -108,16 +104,17 @@ class _Classifier:
             for said, language in zip(judgements, languages, strict=True)
         ]
 
-    def __call__(self, batch: _Batch) -> list[_Reply]:
-        """The replies end at the first fault."""
-        opened, faults = [], []
+    def __call__(self, source: _Source) -> _Reply:
         try:
-            for source in batch.sources:
-                opened.append(_open(source))
+            return self.batch([source])[0]
         except SabaError as error:
-            faults.append(_Reply(fault=str(error)))
+            return _Reply(fault=str(error))
+
+    def batch(self, sources: list[_Source]) -> list[_Reply]:
+        """If this fails, the worker takes the sources one by one."""
+        opened = [*map(_open, sources)]
         results = self.classify([markup for markup, _ in opened])
-        return [_Reply(result, names) for result, (_, names) in zip(results, opened, strict=True)] + faults
+        return [_Reply(result, names) for result, (_, names) in zip(results, opened, strict=True)]
 
 
 @lru_cache(maxsize=4)
@@ -136,29 +133,6 @@ def _open(source: _Source) -> tuple[str | bytes, dict[str, Any]]:
         where = f"{source.file}, line {source.line}"
         raise SabaError(f"{where} has no text in an `html` field; put the page's markup there.")
     return row["html"], {key: row[key] for key in ("id", "url") if isinstance(row.get(key), str | int)}
-
-
-def _one_by_one(batch: _Batch, settings: _Settings) -> list[_Reply]:
-    """Finds the page that a worker was lost on."""
-    replies = []
-    with Supervised(_Classifier, settings, _Batch, list[_Reply]) as worker:
-        for single, reply in worker.map(_Batch([source]) for source in batch.sources):
-            if isinstance(reply, Lost):
-                failed = Classification(Verdict.ERROR, 0.0, None, f"the page {reply.cause}")
-                reply = [_Reply(failed, _open(single.sources[0])[1])]
-            replies += reply
-    return replies
-
-
-def _batches(sources: Iterator[_Source]) -> Iterator[_Batch]:
-    batch, size = _Batch([]), 0
-    for source in sources:
-        batch.sources.append(source)
-        size += len(source.data)
-        if size >= _BATCH_BYTES or len(batch.sources) == _BATCH_PAGES:
-            yield batch
-            batch, size = _Batch([]), 0
-    yield batch
 
 
 def _holds_pages(path: Path) -> bool:

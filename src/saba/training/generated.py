@@ -12,7 +12,7 @@ import msgspec
 
 from saba.records import Verdict
 from saba.training.catalogues import Sentence
-from saba.training.phrases import SOURCE
+from saba.training.phrases import COMMON_WORDS, SOURCE
 from saba.verdict.default_model import OUTCOMES
 from saba.verdict.wording import Topic
 from saba.web.html import PIECE_BREAK, SHORT_PAGE, Page, parse_page
@@ -54,7 +54,7 @@ class PageMaker:
         self._messages: dict[Topic | None, list[Sentence]] = defaultdict(list)
         for sentence in sentences:
             self._texts[sentence.language, sentence.topic].append(sentence.text)
-            if sentence.source == SOURCE or sentence.topic in (Topic.ABSENT, Topic.ERROR):
+            if sentence.source in (SOURCE, COMMON_WORDS) or sentence.topic in (Topic.ABSENT, Topic.ERROR):
                 self._messages[sentence.topic].append(sentence)
 
     def pages(self, count: int) -> Iterator[tuple[Page, Verdict]]:
@@ -133,7 +133,9 @@ class PageMaker:
         look_alikes = [each.text for each in self._random.choices(self._messages[None] or [message], k=2)]
         title = pick((look_alikes[0], self._some(language, None, 1, 1)[0][:40], pick(_DOMAINS), ""))
         lines = self._some(language, None, pick((1, 1, 2, 5, 12)), 1) + look_alikes[: pick((0, 0, 1, 2))]
-        return _page(title, pick((title, "")), lines)
+        # Living pages lead home too.
+        links = self._some(language, pick((None, Topic.ADVICE)), pick((0, 1, 3)))
+        return _page(title, pick((title, "")), lines, [*links, *["Home"] * pick((0, 0, 1))])
 
 
 def _page(title: str, heading: str, lines: list[str], links: Sequence[str] = ()) -> Page:

@@ -11,7 +11,7 @@ from saba.training.catalogues import Sentence
 from saba.verdict.wording import Topic
 from saba.web.datafiles import load_lists
 
-SOURCE = "phrases"
+SOURCE, COMMON_WORDS = "phrases", "words"
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 
@@ -62,7 +62,7 @@ def common_words(sentences: Sequence[Sentence]) -> list[Sentence]:
             counts = ordinary if sentence.topic is None else in_messages
             counts.update((sentence.language, word) for word in sentence.text.lower().split())
     return [
-        Sentence(word, None, language, "words", zlib.crc32(word.encode()))
+        Sentence(word, None, language, COMMON_WORDS, zlib.crc32(word.encode()))
         for (language, word), count in in_messages.items()
         if count >= 3 and ordinary[language, word] >= 3
         for _ in range(1 + min(count // 10, 3))

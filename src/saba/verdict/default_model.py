@@ -9,6 +9,7 @@ from saba.records import Judgement, Verdict
 from saba.verdict.model_file import StoredModel
 from saba.verdict.reading import (
     HEADING,
+    MENU,
     ZONES,
     Reading,
     Said,
@@ -36,6 +37,11 @@ _TROUBLES = len(OUTCOMES) - 1
 _HINT = -2.5
 _HINT_AT_A_GLANCE = -1.0
 _WORDS = -1.2
+_WORDS_ON_A_BARE_PAGE = 0.5
+_PLAIN_WORDS = 2.3
+_BARE_PAGE = 150
+_MAX_OK_SCORE = 0.49
+_LISTINGS = ("Index of /", "Directory listing for /")
 _AT_ONCE = 10  # Even if every letter folds into eighteen, so many pages fit in one text.
 _NO_SIGN = Judgement(Verdict.OK, "nothing in the page says that it is missing", 0.001)
 
@@ -88,9 +94,7 @@ class DefaultModel:
 
     def _judge(self, page: Page, reading: Reading, said: Said) -> Judgement:
         long = len(page.text) > SHORT_PAGE
-        if len(page.text) <= self._signatures.max_text and (
-            known := self._signatures.recognise(page, reading.runs.spelling())
-        ):
+        if known := self._signatures.recognise(page, reading.runs):
             return known
         judgement = _NO_SIGN
         if has_sign(page, reading, said):
@@ -111,12 +115,27 @@ class DefaultModel:
         alive, *troubles = forward(self._layers, inputs).tolist()
         score = round(min(max(troubles[Topic.ABSENT], 0.001), 0.999), 3)
         topic = Topic(troubles.index(max(troubles)))
-        # Only a soft 404 can show without words, by its number.
-        wordless = topic is not Topic.ABSENT and said.by_zone[:, :_TROUBLES].max() < _WORDS
-        if 1 - alive < self._threshold or wordless:
+        if alive > 1 - self._threshold and len(page.text) + len(page.frame_text) < _BARE_PAGE:
+            # Plain words on a bare page need no more support.
+            plainest = said.by_zone[:MENU, :_TROUBLES].max(axis=0)
+            if plainest.max() > _PLAIN_WORDS:
+                alive, topic = 0, Topic(int(plainest.argmax()))
+                score = max(score, 1 - _MAX_OK_SCORE) if topic is Topic.ABSENT else score
+        if 1 - alive < self._threshold or not _is_borne_out(page, reading, said, topic):
             reason = _NO_SIGN.reason if alive > 0.9 else "too little says that the page is missing"
-            return Judgement(Verdict.OK, reason, score)
+            return Judgement(Verdict.OK, reason, min(score, _MAX_OK_SCORE))
         return Judgement(OUTCOMES[topic + 1], _evidence(page, reading, said, topic), score)
+
+
+def _is_borne_out(page: Page, reading: Reading, said: Said, topic: Topic) -> bool:
+    """The network takes a hint from a page's shape, but a bare page has no shape: only its words can speak."""
+    if page.title.startswith(_LISTINGS) or "".join(page.headings[:1]).startswith(_LISTINGS):
+        return False
+    if topic is Topic.ABSENT and (find_404(" ".join(reading.sentences)) or named_404(page)):
+        return True
+    if len(page.text) + len(page.frame_text) < _BARE_PAGE:
+        return bool(said.by_zone[:, :_TROUBLES].max() > _WORDS_ON_A_BARE_PAGE)
+    return topic is Topic.ABSENT or bool(said.by_zone[:, :_TROUBLES].max() > _WORDS)
 
 
 def _evidence(page: Page, reading: Reading, said: Said, topic: Topic) -> str:

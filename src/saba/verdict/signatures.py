@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from saba.records import Judgement, SabaError, Verdict
+from saba.verdict.wording import Runs
 from saba.web.datafiles import load_lists
 from saba.web.html import Page
 from saba.web.text import one_line
@@ -42,7 +43,6 @@ class Signatures:
                     self._add(_checked(entry, name, file), verdict, f"{kind} ({one_line(name, 60)})")
         for marks in (self._markup, self._phrases):
             marks.sort(key=lambda mark: -mark.max_text)
-        self.max_text = max(mark.max_text for mark in (*self._markup, *self._phrases, *self._titles.values()))
 
     def _add(self, entry: dict[str, Any], verdict: Verdict, what: str) -> None:
         def mark(needle: str, evidence: str, quoted: str) -> _Mark:
@@ -54,21 +54,27 @@ class Signatures:
         for title in entry.get("title", []):
             self._titles[title.casefold()] = mark("", "title is", title)
 
-    def recognise(self, page: Page, spelling: str) -> Judgement | None:
-        """`spelling` is the folded letters of the page's title and text."""
+    def recognise(self, page: Page, runs: Runs) -> Judgement | None:
         size = len(page.text)
         if (titled := self._titles.get(page.title.casefold())) and size <= titled.max_text:
             return titled.judgement
+        if size <= self._phrases[0].max_text and (found := _first(self._phrases, runs.spelling(), size)):
+            return found
+        if size > self._markup[0].max_text:
+            return None
         html = page.html
         if len(html) > 2 * _MARKUP_ENDS:
             html = html[:_MARKUP_ENDS] + html[-_MARKUP_ENDS:]
-        for marks, haystack in ((self._phrases, spelling), (self._markup, html)):
-            for max_text, needle, judgement in marks:
-                if size > max_text:
-                    break
-                if needle in haystack:
-                    return judgement
-        return None
+        return _first(self._markup, html, size)
+
+
+def _first(marks: list[_Mark], haystack: str, size: int) -> Judgement | None:
+    for max_text, needle, judgement in marks:
+        if size > max_text:
+            break
+        if needle in haystack:
+            return judgement
+    return None
 
 
 def _checked(entry: Any, name: str, file: str) -> dict[str, Any]:
