@@ -1,14 +1,16 @@
 # Each target sets up what it needs in .venv; Python 3.11+ and make are enough.
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start many processes, which must not each compile Saba anew.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lab bench fuzz
+.PHONY: demo test lint lab bench fuzz commands
 
 demo: .venv/installed
 	$(BIN)/saba demo -o saba-demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -19,7 +21,19 @@ lint: .venv/installed-dev
 # Real servers and a real browser, on loopback. Installing them needs Debian or Ubuntu.
 lab: .venv/installed-dev
 	tests/lab/install.sh
-	$(BIN)/pytest -q -n auto -m lab
+	tests/lab/install_seaweedfs.sh
+	$(BIN)/pytest -q -n auto --dist loadfile -m lab
+
+bench: .venv/installed-dev .lab/scrapy/installed
+	tests/lab/install.sh
+	$(BIN)/python benchmarks/crawl.py --scrapy-python $(CURDIR)/.lab/scrapy/bin/python
+	$(BIN)/python benchmarks/stages.py
+
+fuzz: .venv/installed-dev
+	$(BIN)/python tests/fuzz.py
+
+commands: .venv/installed
+	PYTHONPATH=tests $(BIN)/python -m support.commands_page > docs/commands.md
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -28,4 +42,9 @@ lab: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install -q -e '.[dev]'
+	touch $@
+
+.lab/scrapy/installed:
+	$(PYTHON) -m venv .lab/scrapy
+	.lab/scrapy/bin/pip install -q scrapy uvloop
 	touch $@

@@ -1,23 +1,42 @@
 """Saba takes the census of a web. docs/python.md describes these functions."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from saba.records import SabaError, Verdict
 from saba.version import VERSION as __version__
 
-_VERBS = (
-    "check", "classify", "crawl", "demo", "diff", "evaluate", "export", "import_files",
-    "label", "report", "revisit", "search", "sql", "term_vector", "top_terms", "train",
-)  # fmt: skip
+__all__ = [
+    "SabaError", "Verdict", "__version__", "change_rates", "check", "classify", "crawl", "demo", "diff", "evaluate",
+    "export", "import_files", "label", "report", "revisit", "search", "sql", "term_vector", "top_terms", "train",
+]  # fmt: skip
 
-__all__ = ["SabaError", "Verdict", "__version__"]
-
-
-def __getattr__(name: str) -> Any:
+if TYPE_CHECKING:
+    from saba.api.check import check
+    from saba.api.classify import classify
+    from saba.api.crawl import crawl
+    from saba.api.demo import demo
+    from saba.api.diff import diff
+    from saba.api.evaluate import evaluate
+    from saba.api.export import export
+    from saba.api.import_files import import_files
+    from saba.api.label import label
+    from saba.api.report import report
+    from saba.api.revisit import revisit
+    from saba.api.search import search
+    from saba.api.sql import sql
+    from saba.api.term_vector import term_vector
+    from saba.api.top_terms import top_terms
+    from saba.api.train import train
+    from saba.web import change_rates
+else:
     # Each verb is imported on first use, so that a command pays only for its own libraries.
-    if name in _VERBS:
-        return getattr(import_module(f"saba.api.{name}"), name)
-    if name == "change_rates":
-        return import_module("saba.web.change_rates")
-    raise AttributeError(f"module 'saba' has no attribute {name!r}")
+    def __getattr__(name: str) -> Any:
+        if name == "change_rates":
+            return import_module("saba.web.change_rates")
+        if name in __all__:
+            return getattr(import_module(f"saba.api.{name}"), name)
+        raise AttributeError(f"module 'saba' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

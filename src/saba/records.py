@@ -10,6 +10,8 @@ class SabaError(Exception):
 
 
 class Verdict(StrEnum):
+    """What a page is. docs/verdicts.md describes each."""
+
     OK = "ok"
     SOFT_404 = "soft_404"
     PARKED = "parked"

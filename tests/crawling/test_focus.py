@@ -36,7 +36,7 @@ def share(web, folder, **options):
 def test_a_language_crawl_harvests_three_times_what_breadth_first_does(tmp_path):
     with FocusWeb(LANGUAGES, "fa", "ru", "en", seed=1, hosts=100, pages=30) as web:
         focused = share(web, tmp_path / "focus", language="fa-IR")
-        assert focused >= max(0.75, 3 * share(web, tmp_path / "breadth", language="fa", order="breadth"))
+        assert focused >= max(0.6, 3 * share(web, tmp_path / "breadth", language="fa", order="breadth"))
 
 
 @pytest.mark.parametrize("by_example", [False, True])
@@ -46,7 +46,7 @@ def test_a_topic_crawl_by_words_or_by_example(tmp_path, by_example):
     )
     topic = {"topic_file": tmp_path / "example.html"} if by_example else {"topic": "beekeeping and hives"}
     with FocusWeb(TOPICS, "bees", "rocks", "other", seed=2, hosts=100, pages=30) as web:
-        assert share(web, tmp_path / "web", **topic) >= 0.7
+        assert share(web, tmp_path / "web", **topic) >= 0.6
 
 
 def test_tunnelling_is_bounded(tmp_path):

@@ -5,7 +5,6 @@ import gc
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NoReturn
 
 import click
@@ -40,7 +39,7 @@ class _Commands(click.Group):
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES or not find_spec(f"saba.cli.{_MODULES[cmd_name]}"):
+        if cmd_name not in _MODULES:
             return None
         command: click.Command = import_module(f"saba.cli.{_MODULES[cmd_name]}").command
         return command

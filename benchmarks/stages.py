@@ -1,0 +1,69 @@
+"""What each stage costs on a page of Debian's handbook, in one process and with warm caches."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from support.lab_servers import handbook_hosts
+
+from saba.analyse import Analyser, AnalysisSettings
+from saba.collection.parts import write_visits
+from saba.collection.writer import Part
+from saba.formats.warc_writer import exchange_records
+from saba.records import Capture, Wire
+from saba.searching.live import LiveIndex
+from saba.verdict.model import load_model
+from saba.web import fingerprints
+from saba.web.charsets import decode_text
+from saba.web.html import parse_page, parse_tree
+from saba.web.language import detect_language
+from saba.web.words import tokenise
+
+HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
+
+
+def main():
+    captures = [
+        Capture(url=f"http://{host}/{path.name}", time=0, status=200, headers={"content-type": "text/html"}, body=path.read_bytes())
+        for host, root in handbook_hosts().items()
+        for path in sorted(root.glob("*.html"))
+    ]
+
+    def stage(name, work, items):
+        started = time.process_time()
+        results = [work(item) for item in items]
+        print(f"{name:44}{(time.process_time() - started) / len(captures) * 1000:7.2f} ms")
+        return results
+
+    texts = stage("Charset", lambda capture: decode_text(capture.body, "text/html").text, captures)
+    stage("Parse alone", lambda text: parse_tree(text).root is None, texts)
+    pages = stage("Parse, with links and text", parse_page, texts)
+    stage("Page model", load_model().judge, pages)
+    stage("Words and fingerprints", fingerprint, pages)
+    stage("Language", lambda page: detect_language(page.text), pages)
+    analyser = Analyser(AnalysisSettings(text=True))
+    batches = stage("The whole analysis", analyser.batch, [captures[n : n + 20] for n in range(0, len(captures), 20)])
+    stage("WARC records", lambda capture: len(exchange_records(capture, Wire(b"", HEAD, capture.body))), captures)
+    visits = [visit for batch in batches for visit in batch]
+    with tempfile.TemporaryDirectory() as folder:
+        part = Part(1, Path(folder, "visits.parquet"))
+        stage("Parquet rows", lambda rows: write_visits(part.path, rows, 1), [visits])
+        stage("Index", lambda rows: index(Path(folder), part, rows), [visits])
+
+
+def fingerprint(page):
+    words = tokenise(page.text)
+    return fingerprints.vocabulary(words), fingerprints.sketch(words), fingerprints.content_hash(words)
+
+
+def index(folder, part, visits):
+    live = LiveIndex(folder)
+    live.follow(part, visits)
+    live.close()
+
+
+if __name__ == "__main__":
+    main()
