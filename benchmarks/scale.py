@@ -12,10 +12,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
+import saba
 from support.lab_servers import nginx
 from support.web import prose
-
-import saba
 
 
 def choice(name, values):
@@ -24,7 +23,9 @@ def choice(name, values):
 
 
 def endless_web():
-    tables = [choice(f"text{slot}", [prose((slot, number), 25) for number in range(100)]) for slot in range(4)]
+    tables = [
+        choice(f"text{slot}", [prose((slot, number), 25) for number in range(100)]) for slot in range(4)
+    ]
     tables += [choice(name, [str(number) for number in range(100)]) for name in ("tens", "units")]
     links = "".join(f"<a href=/p/${{request_id}}{number}>more</a> " for number in range(5))
     links += "<a href=http://s$tens-$units.example/p/${request_id}5>away</a>"
@@ -37,7 +38,14 @@ def endless_web():
 
 
 def peak_megabytes(pid):
-    return next(int(line.split()[1]) for line in Path(f"/proc/{pid}/status").read_text().splitlines() if "VmHWM" in line) / 1024
+    return (
+        next(
+            int(line.split()[1])
+            for line in Path(f"/proc/{pid}/status").read_text().splitlines()
+            if "VmHWM" in line
+        )
+        / 1024
+    )
 
 
 def analyser_ids():
@@ -68,8 +76,12 @@ def main():
     with nginx(endless_web()) as port, tempfile.TemporaryDirectory() as folder:
         seeds = [f"s{tens}-{units}.example" for tens in range(100) for units in range(100)]
         route = f"::127.0.0.1:{port}"
-        result = saba.crawl(seeds, folder, connect_to=route, delay=0, max_pages=options.pages, progress=progress)
-        print(f"Closing and the report took {time.monotonic() - marks[-1][1]:.0f} s; peak {peak_megabytes('self'):.0f} MB.")
+        result = saba.crawl(
+            seeds, folder, connect_to=route, delay=0, max_pages=options.pages, progress=progress
+        )
+        print(
+            f"The report took {time.monotonic() - marks[-1][1]:.0f} s; peak {peak_megabytes('self'):.0f} MB."
+        )
         print(result.verdicts)
         for part in sorted(Path(folder).iterdir()):
             size = sum(path.stat().st_size for path in (part, *part.rglob("*")) if path.is_file())

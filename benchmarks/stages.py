@@ -7,8 +7,6 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from support.lab_servers import handbook_hosts
-
 from saba.analyse import Analyser, AnalysisSettings
 from saba.collection.parts import write_visits
 from saba.collection.writer import Part
@@ -21,13 +19,20 @@ from saba.web.charsets import decode_text
 from saba.web.html import parse_page, parse_tree
 from saba.web.language import detect_language
 from saba.web.words import tokenise
+from support.lab_servers import handbook_hosts
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
 
 
 def main():
     captures = [
-        Capture(url=f"http://{host}/{path.name}", time=0, status=200, headers={"content-type": "text/html"}, body=path.read_bytes())
+        Capture(
+            url=f"http://{host}/{path.name}",
+            time=0,
+            status=200,
+            headers={"content-type": "text/html"},
+            body=path.read_bytes(),
+        )
         for host, root in handbook_hosts().items()
         for path in sorted(root.glob("*.html"))
     ]
@@ -45,8 +50,14 @@ def main():
     stage("Words and fingerprints", fingerprint, pages)
     stage("Language", lambda page: detect_language(page.text), pages)
     analyser = Analyser(AnalysisSettings(text=True))
-    batches = stage("The whole analysis", analyser.batch, [captures[n : n + 20] for n in range(0, len(captures), 20)])
-    stage("WARC records", lambda capture: len(exchange_records(capture, Wire(b"", HEAD, capture.body))), captures)
+    batches = stage(
+        "The whole analysis", analyser.batch, [captures[n : n + 20] for n in range(0, len(captures), 20)]
+    )
+    stage(
+        "WARC records",
+        lambda capture: len(exchange_records(capture, Wire(b"", HEAD, capture.body))),
+        captures,
+    )
     visits = [visit for batch in batches for visit in batch]
     with tempfile.TemporaryDirectory() as folder:
         part = Part(1, Path(folder, "visits.parquet"))

@@ -17,6 +17,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 import uvloop
+
 from measured import SABA, measure
 from support.web import free_port, prose
 
@@ -44,8 +45,15 @@ def serve(hosts, port, latency, pipe):
             status, body = b"404 Not Found", b"Not found"
             if name.isdigit():
                 links = b"".join(b'<a href="/%d">more</a>' % (int(name) * 3 + step) for step in (1, 2, 3))
-                status, body = b"200 OK", b"<title>Page</title><p>" + b"<p>".join(random.sample(paragraphs, 8)) + links
-            answer = b"HTTP/1.1 %s\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%s" % (status, len(body), body)
+                status, body = (
+                    b"200 OK",
+                    b"<title>Page</title><p>" + b"<p>".join(random.sample(paragraphs, 8)) + links,
+                )
+            answer = b"HTTP/1.1 %s\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%s" % (
+                status,
+                len(body),
+                body,
+            )
             asyncio.get_running_loop().call_later(latency, self.send, answer)
 
         def send(self, answer):
@@ -71,7 +79,9 @@ def crawl(hosts, seconds, latency, *flags):
         with tempfile.TemporaryDirectory() as folder:
             seeds = Path(folder, "seeds.txt")
             seeds.write_text("".join(f"http://{address}:{port}/\n" for address in addresses(hosts)))
-            measure(*SABA, "crawl", seeds, "-o", f"{folder}/web", "--allow-private", "--max-time", seconds, *flags)
+            measure(
+                *SABA, "crawl", seeds, "-o", f"{folder}/web", "--allow-private", "--max-time", seconds, *flags
+            )
         ours.send("stop")
         return ours.recv()
     finally:

@@ -10,6 +10,7 @@ URLS = ["http://a.ir/", "https://b.com/x?y=1,2"]
 SPELLINGS = {
     "plain.txt": "a.ir\nhttps://b.com/x?y=1,2\n",
     "comments.txt": "# seeds\n\n  A.IR  # the first\r\n// another\r\n<https://b.com/x?y=1,2>",
+    "spaced.txt": f"a.ir{' ' * 60_000}x # the first\nhttps://b.com/x?y=1,2\n",
     "old-mac.txt": "a.ir\rhttps://b.com/x?y=1,2\r",
     "titled.txt": "My seeds, 2.0\nurl\n1. a.ir\n- https://b.com/x?y=1,2\n",
     "one-line.txt": "a.ir https://b.com/x?y=1,2\n",

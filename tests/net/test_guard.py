@@ -44,7 +44,7 @@ def route(origin, *addresses, **settings):
 
 def test_a_name_is_judged_by_its_addresses_and_pinned_to_the_public_ones():
     assert route("http://a.ir", "10.0.0.1").failure == Failure.PRIVATE_ADDRESS
-    assert route("https://a.ir", "10.0.0.1", "93.184.216.34").resolve == "+a.ir:443:93.184.216.34"
+    assert route("https://a.ir", "10.0.0.1", "93.184.216.34").resolve == "a.ir:443:93.184.216.34"
     assert route("http://a.ir", "10.0.0.1", allow_private=True).failure is None
 
 
@@ -57,8 +57,8 @@ def test_behind_a_proxy_the_host_is_checked_first(origin):
 
 def test_connect_to_goes_by_the_first_rule_that_matches():
     rules = ("a.ir:443:127.0.0.2:8443", "::127.0.0.1:")
-    assert route("https://a.ir", connect_to=rules).connect_to == "::127.0.0.2:8443"
-    assert route("http://a.ir:81", connect_to=rules).connect_to == "::127.0.0.1:81"
+    assert route("https://a.ir", connect_to=rules).resolve == "a.ir:8443:127.0.0.2"
+    assert route("http://a.ir:81", connect_to=rules).resolve == "a.ir:81:127.0.0.1"
     with pytest.raises(SabaError, match="HOST:PORT"):
         route("http://a.ir", connect_to=("127.0.0.1:80",))
 

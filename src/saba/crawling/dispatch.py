@@ -5,7 +5,7 @@ import heapq
 import math
 import time
 from collections.abc import Awaitable, Callable
-from itertools import count
+from itertools import count, islice
 
 from saba.crawling.permits import ASK_AGAIN_SECONDS
 from saba.crawling.sites import MAX_SITES_IN_MEMORY, Site, Sites, Status
@@ -13,6 +13,7 @@ from saba.records import SkipCause
 from saba.visiting.visitor import Visitor
 
 _LOADED_AT_ONCE = 256
+_SWAP_SECONDS = 1.0
 _TURNS_BEFORE_YIELDING = 50
 # When a focused crawl has a budget, a site waits while others have links this much better (in log-odds)...
 _MARGIN = 1.0
@@ -49,6 +50,7 @@ class Dispatcher:
         self._idle: dict[Site, None] = {}
         self._order = count()
         self._started = 0
+        self._swapped = 0.0
         self._best_on_disk = sites.best_waiting()
         self._stopped = False
 
@@ -135,7 +137,9 @@ class Dispatcher:
             self._loop.call_later(wait + 0.001, self._rested, site)
         else:
             site.status = Status.READY
-            heapq.heappush(self._ready, (site.rank, next(self._order), site))
+            # Of equals, the site asked last goes first: its connection is still open.
+            order = next(self._order)
+            heapq.heappush(self._ready, (site.rank, -order if site.turns else order, site))
 
     def _rested(self, site: Site) -> None:
         if not self._stopped:
@@ -157,33 +161,43 @@ class Dispatcher:
 
     def _load(self) -> bool:
         """Bring the best sites on disk into memory, in place of idle or worse ones. False if none came."""
+        is_full = len(self._sites.in_memory) - len(self._idle) >= MAX_SITES_IN_MEMORY
+        if is_full and time.monotonic() - self._swapped < _SWAP_SECONDS:
+            return False
         self._best_on_disk = self._sites.best_waiting()
         if self._best_on_disk >= self._ceiling:
             return False
-        lacking = len(self._sites.in_memory) + _LOADED_AT_ONCE - MAX_SITES_IN_MEMORY
-        leaving = [site for site, _ in zip(self._idle, range(lacking), strict=False)]
-        if not leaving and len(self._sites.in_memory) >= MAX_SITES_IN_MEMORY:
-            worse = {
-                site
-                for rank, _, site in self._ready
-                if site.status == Status.READY and rank > self._best_on_disk
-            }
-            leaving = heapq.nlargest(_LOADED_AT_ONCE, worse, key=lambda site: site.rank)
-        for site in leaving:
+        for site in self._least_promising() if is_full else self._longest_idle():
             self._unload(site)
-        loaded = self._sites.load(
-            min(_LOADED_AT_ONCE, MAX_SITES_IN_MEMORY - len(self._sites.in_memory)), self._ceiling
-        )
+        room = MAX_SITES_IN_MEMORY - len(self._sites.in_memory)
+        loaded = self._sites.load(min(_LOADED_AT_ONCE, room), self._ceiling)
         for site in loaded:
             self._visitor.gates.of(site.name).close_for(site.state.not_before - time.time())
             self._line_up(site)
         self._best_on_disk = self._sites.best_waiting()
         return bool(loaded)
 
+    def _longest_idle(self) -> list[Site]:
+        lacking = len(self._sites.in_memory) + _LOADED_AT_ONCE - MAX_SITES_IN_MEMORY
+        return list(islice(self._idle, max(0, lacking)))
+
+    def _least_promising(self) -> list[Site]:
+        self._swapped = time.monotonic()
+        worse = {
+            site for rank, _, site in self._ready if rank > self._best_on_disk and site.status == Status.READY
+        }
+        return heapq.nlargest(_LOADED_AT_ONCE, worse, key=lambda site: site.rank)
+
     def _unload(self, site: Site) -> None:
         site.status = Status.IDLE
         self._idle.pop(site, None)
         self._sites.unload(site)
+        # Its old places in the line would keep it, and all that it knows, in memory.
+        if len(self._ready) > 2 * MAX_SITES_IN_MEMORY:
+            self._ready = [
+                each for each in self._ready if each[2].status == Status.READY and each[0] == each[2].rank
+            ]
+            heapq.heapify(self._ready)
         if not site.hold:
             self._best_on_disk = min(self._best_on_disk, site.rank)
 

@@ -87,7 +87,7 @@ class OutageWatch:
             origins = (origin_of(visit.url), *self.witnesses.values())
             routes = [await self._visitor.router.route(origin) for origin in origins]
             places = [
-                route.connect_to or (route.address, origin.replace(host_of(origin), ""))
+                (route.address, route.connect_to or origin.replace(host_of(origin), ""))
                 for route, origin in zip(routes, origins, strict=True)
             ]
             return places[0] not in places[1:]

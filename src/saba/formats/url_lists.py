@@ -162,7 +162,7 @@ def _read_table(
 
 
 def _read_line(number: int, line: str) -> list[Listed]:
-    text = re.split(r"\s+(?:#|//\s)", line.strip(), maxsplit=1)[0].rstrip(_DELIMITERS)
+    text = re.split(r"\s(?:#|//\s)", line.strip(), maxsplit=1)[0].rstrip().rstrip(_DELIMITERS)
     words = text.split()
     if len(words) > 1:
         addresses = [word.rstrip(_DELIMITERS) for word in words if _weight(word.rstrip(_DELIMITERS)) > 1]

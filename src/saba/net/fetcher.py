@@ -8,6 +8,7 @@ import resource
 import selectors
 import socket
 import time
+from collections import OrderedDict
 from typing import Any
 
 import certifi
@@ -137,6 +138,7 @@ class Fetcher:
         self._loop.add_reader(self._sockets.fileno(), self._on_sockets)
         self._watched: dict[int, int] = {}
         self._idle: list[Any] = []
+        self._pinned: OrderedDict[str, None] = OrderedDict()
         self._running: dict[Any, _Transfer] = {}
 
     async def fetch(self, request: Request, route: Route) -> Answer:
@@ -145,6 +147,7 @@ class Fetcher:
         transfer = _Transfer(request, request.max_body or self._settings.max_body, route.guarded)
         curl = self._idle.pop() if self._idle else self._new_handle()
         _aim(curl, request, route, headers, transfer)
+        self._pin(curl, route.resolve)
         self._running[curl] = transfer
         self._multi.add_handle(curl)
         try:
@@ -172,6 +175,18 @@ class Fetcher:
         self._sockets.close()
         self._set_timer(-1)
 
+    def _pin(self, curl: Any, resolve: str) -> None:
+        """Give curl the host's checked addresses, and have it forget the host that was asked longest ago."""
+        entries = []
+        if resolve:
+            name = ":".join(resolve.split(":")[:2])
+            self._pinned[name] = None
+            self._pinned.move_to_end(name)
+            if len(self._pinned) > 2 * MAX_CONCURRENCY:
+                entries.append(f"-{self._pinned.popitem(last=False)[0]}")
+            entries.append(resolve)
+        _set_list(curl, pycurl.RESOLVE, entries)
+
     def _headers(self, request: Request) -> list[str]:
         host = f"Host: {origin_of(request.url).partition('://')[2]}"
         if not request.headers:
@@ -187,6 +202,7 @@ class Fetcher:
         curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
         curl.setopt(pycurl.NOSIGNAL, 1)
         curl.setopt(pycurl.PATH_AS_IS, 1)
+        curl.setopt(pycurl.DNS_CACHE_TIMEOUT, -1)  # Or it would sweep all names after each request.
         curl.setopt(pycurl.NOPROXY, "")
         curl.setopt(pycurl.BUFFERSIZE, 2**17)
         curl.setopt(pycurl.HTTP_CONTENT_DECODING, 0)
@@ -241,14 +257,17 @@ def _aim(curl: Any, request: Request, route: Route, headers: list[str], transfer
     curl.setopt(pycurl.HTTPHEADER, [line.encode() for line in headers])
     curl.setopt(pycurl.NOBODY if request.method == "HEAD" else pycurl.HTTPGET, 1)
     curl.setopt(pycurl.PROXY, route.proxy)
-    for option, value in ((pycurl.RESOLVE, route.resolve), (pycurl.CONNECT_TO, route.connect_to)):
-        if value:
-            curl.setopt(option, [value])
-        else:
-            curl.unsetopt(option)
+    _set_list(curl, pycurl.CONNECT_TO, [route.connect_to] if route.connect_to else [])
     curl.setopt(pycurl.HEADERFUNCTION, transfer.head_lines.append)
     curl.setopt(pycurl.WRITEFUNCTION, transfer.write)
     curl.setopt(pycurl.OPENSOCKETFUNCTION, transfer.open_socket)
+
+
+def _set_list(curl: Any, option: int, values: list[str]) -> None:
+    if values:
+        curl.setopt(option, values)
+    else:
+        curl.unsetopt(option)
 
 
 def _explain(answer: Answer, curl: Any, code: int, message: str, route: Route, refused: str) -> None:

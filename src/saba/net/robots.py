@@ -1,7 +1,6 @@
 """The rules of a robots.txt file (RFC 9309), as they apply to one crawler."""
 
 import codecs
-import math
 import re
 from typing import Any
 
@@ -9,6 +8,7 @@ from saba.net.settings import ROBOTS_TOKEN
 
 MAX_ROBOTS_BYTES = 512_000
 
+_LONGEST_DELAY = 7 * 86400.0
 _AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:?[ \t]*(\*(?![^\s#])|[a-z_-]*).*$", re.I | re.M | re.A)
 _BROKEN_MARK = re.compile(rb"\xef(?:\xbb\xbf?)?")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -42,12 +42,14 @@ class RobotsRules:
         self._parsed = Protego.parse(_AGENT_LINE.sub(rename, text.replace("\r", "\n")))
         self.sitemaps = list(self._parsed.sitemaps)
         rate = self._parsed.request_rate(_OURS)
-        asked = [
-            self._parsed.crawl_delay(_OURS),
-            rate.seconds / rate.requests if rate and rate.requests else 0,
-        ]
+        by_rate = (
+            min(max(rate.seconds, 0), _LONGEST_DELAY) / min(rate.requests, 10**6)
+            if rate and rate.requests > 0
+            else 0
+        )
+        asked = (self._parsed.crawl_delay(_OURS), by_rate)
         self.crawl_delay = max(
-            (float(delay) for delay in asked if delay and 0 < delay < math.inf), default=0.0
+            (min(delay, _LONGEST_DELAY) for delay in asked if delay and delay > 0), default=0.0
         )
 
     def allows(self, url: str) -> bool:

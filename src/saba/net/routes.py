@@ -64,7 +64,7 @@ class Router:
             if rule_host in ("", host) and rule_port in ("", port) and to_host:
                 if self._settings.proxy:
                     return self._refusal_by_name(host) or Route(proxy=self._settings.proxy, guarded=False)
-                return Route(to_host, connect_to=f"::{to_host}:{to_port or port}", guarded=False)
+                return _mapped(host, to_host, to_port or port)
         proxy = self._proxy_for(origin, host)
         if proxy and (refusal := self._refusal_by_name(host)):
             return refusal
@@ -111,7 +111,7 @@ class Router:
         listed = ",".join(f"[{address}]" if ":" in address else address for address in allowed[:8])
         return Route(
             min(allowed),
-            resolve="" if is_ip_literal(host) else f"+{host}:{to_port}:{listed}",
+            resolve="" if is_ip_literal(host) else f"{host}:{to_port}:{listed}",
             connect_to=f":::{to_port}" if to_port != port else "",
             guarded=guarded,
         )
@@ -131,6 +131,13 @@ class Router:
         if not proxy or host in self._settings.trusted_hosts:
             return ""
         return "" if any(name == "*" or f".{host}".endswith(f".{name}") for name in spared) else proxy
+
+
+def _mapped(host: str, to_host: str, to_port: str) -> Route:
+    if is_ip_literal(host) or not is_ip_literal(to_host):
+        return Route(to_host, connect_to=f"::{to_host}:{to_port}", guarded=False)
+    # curl files connections by the name that it connects to, and would search all hosts' for each request.
+    return Route(to_host, resolve=f"{host}:{to_port}:{to_host}", connect_to=f":::{to_port}", guarded=False)
 
 
 def _from_environment(name: str) -> str:
