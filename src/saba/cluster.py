@@ -22,7 +22,8 @@ def connect(address: str) -> Iterator[Any]:
             "--cluster needs the cluster extra; run `pip install 'saba-census[cluster]'`."
         ) from error
     # Its failures reach the user as our own one sentence.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for handler in logging.getLogger("distributed").handlers:
+        handler.setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

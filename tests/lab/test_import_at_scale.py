@@ -48,8 +48,9 @@ def test_an_absent_scheduler_is_named(tmp_path, monkeypatch):
         )
 
 
-def test_inputs_on_s3_are_imported_and_read_where_they_lie(tmp_path):
-    records, out = stories(900), tmp_path / "out"
+def test_inputs_on_s3_are_imported_and_read_where_they_lie(tmp_path, monkeypatch):
+    monkeypatch.setenv("SABA_WORK_DIR", str(tmp_path / "work"))
+    records, out = stories(900), f"s3://{BUCKET}/census"
     files = {
         "a.warc.gz": by_record(records[:800]),
         "deep/b.wacz": PACKINGS["wacz"](records[800:]),
@@ -59,8 +60,11 @@ def test_inputs_on_s3_are_imported_and_read_where_they_lie(tmp_path):
         system.pipe({f"{BUCKET}/crawl/{name}": content for name, content in files.items()})
         assert saba.import_files(f"s3://{BUCKET}/crawl/*.gz", out, workers=2).rows == 800
         assert saba.import_files(f"s3://{BUCKET}/crawl", out, workers=1)[:3] == (2, 1, 102)
-        [place] = select(out, "SELECT warc_file, warc_offset FROM rows WHERE title = 'Story 850'")
-        assert read_capture(Collection(out), *place).body.decode() == article(850)
+        with write(tmp_path / "piped", PACKINGS["wacz"](stories(901)[900:])).open("rb") as pipe:
+            assert f"Report: {out}/report.html" in run_saba("import", "-", "-o", out, stdin=pipe).stderr
+        for number in (850, 900):
+            [place] = select(out, f"SELECT warc_file, warc_offset FROM rows WHERE title = 'Story {number}'")
+            assert read_capture(Collection(out), *place).body.decode() == article(number)
         with pytest.raises(SabaError, match="does not exist"):
             saba.import_files(f"s3://{BUCKET}/none.warc", out)
         wrong = {**variables, "AWS_SECRET_ACCESS_KEY": "wrong"}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from saba.analyse import AnalysisSettings
 from saba.cluster import connect
+from saba.collection.mirror import remote_url
 from saba.collection.reader import Collection
 from saba.collection.runs import run_note
 from saba.collection.writer import CollectionWriter
@@ -42,7 +43,7 @@ class Imported(NamedTuple):
     pages: int
     sites: int
     verdicts: dict[str, int]
-    report: Path
+    report: Path | str  # A URL, for a collection on shared storage.
 
 
 def import_files(
@@ -105,9 +106,11 @@ def import_files(
         summary, tally = publish(writer.folder), coordinator.tally
         with Tables(Collection(writer.folder)) as tables:
             unresolved = count_unresolved(tables)
+    url = remote_url(output)
+    report = f"{url}/{summary.path.name}" if url else summary.path
     return Imported(
         *(tally.files, tally.known_files, tally.rows, repeated, tally.damage),
-        *(unresolved, summary.pages, summary.sites, summary.verdicts, summary.path),
+        *(unresolved, summary.pages, summary.sites, summary.verdicts, report),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TypeVar
 
 from saba.collection.reader import Collection
@@ -32,7 +33,7 @@ def read_captures(
     for key, warc_file, offset in wanted:
         files[warc_file][offset].append(key)
     for warc_file, keys in files.items():
-        location = warc_file if is_remote(warc_file) else str(collection.archive_path(warc_file))
+        location = _location(collection, warc_file)
         for offset, record in _records(location, set(keys)):
             capture = to_capture(record) if record else None
             if capture is None:
@@ -43,6 +44,14 @@ def read_captures(
             capture.warc_file = warc_file
             for key in keys[offset]:
                 yield key, capture
+
+
+def _location(collection: Collection, warc_file: str) -> str:
+    if is_remote(warc_file) or Path(warc_file).is_absolute():
+        return warc_file
+    # Names inside a collection are Saba's own, so a # there can only lead into a WACZ.
+    name, mark, member = warc_file.partition("#")
+    return f"{collection.archive_path(name)}{mark}{member}"
 
 
 def _records(location: str, offsets: set[int]) -> Iterator[tuple[int, Record | None]]:

@@ -8,12 +8,10 @@ import msgspec
 import xxhash
 
 from saba.collection import layout
-from saba.ingest.inputs import STANDARD_INPUT, local_input, open_stream
+from saba.ingest.inputs import PIPED, STANDARD_INPUT, local_input, open_stream
 from saba.ingest.shards import ARCHIVES, Source
 from saba.ingest.sources import recognise
 from saba.records import Note, SabaError
-
-KEPT = "imported"
 
 
 def read_stream(given: str, scratch: Path) -> Iterator[Source | Note]:
@@ -42,9 +40,9 @@ def keep_in_collection(source: Source, scratch: Path, folder: Path) -> Source:
         return source
     inner = source.location.removeprefix(str(path))
     packed = {None: "", "gzip": ".gz", "zstd": ".zst", "bzip2": ".bz2", "xz": ".xz"}[source.packing]
-    name = f"{KEPT}/{path.name}" + (".wacz" if inner else f".{source.kind}{packed}")
+    name = f"{PIPED}/{path.name}" + (".wacz" if inner else f".{source.kind}{packed}")
     if not (folder / name).exists():
-        (folder / KEPT).mkdir(exist_ok=True)
+        (folder / PIPED).mkdir(exist_ok=True)
         shutil.move(path, layout.draft_of(folder / name))
         layout.put_in_place(layout.draft_of(folder / name), folder / name)
     return msgspec.structs.replace(source, location=f"{folder / name}{inner}", name=name + inner)
