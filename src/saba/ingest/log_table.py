@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from saba.collection.schema import IDS_PER_PART
 from saba.formats.access_logs import PATTERNS, log_time, requested_url
-from saba.ingest.shards import Shard
+from saba.ingest.shards import Choices, Shard
 from saba.records import Failure, Origin
 from saba.verdict.status import judge_status
 from saba.web.domains import domain_of
@@ -56,7 +56,7 @@ class LogTable:
         self._times: list[Any] = []
         self._sizes: list[Any] = []
         self._requests = _Distinct(
-            self._request,
+            partial(_request_columns, shard.choices),
             url=_TEXT, site=_TEXT, domain=_TEXT, role=_TEXT, technology=_TEXT, dynamic=pa.bool_(), sampled=pa.bool_(),
         )  # fmt: skip
         self._statuses = _Distinct(_status, status=pa.int32(), failure=_TEXT, verdict=_TEXT, reason=_TEXT)
@@ -102,11 +102,11 @@ class LogTable:
         pq.write_table(table.drop_columns("sampled"), sink, compression="zstd", compression_level=1)
         return len(table), sink.getvalue().to_pybytes()
 
-    def _request(self, line: tuple[bytes, bytes]) -> tuple[Any, ...]:
-        choices = self._shard.choices
-        work_out = _remembered_request if len(line[0]) < _LONGEST_REMEMBERED else _request
-        columns = work_out(*line, choices.site)
-        return *columns, choices.sample >= 1 or choices.samples(columns[1])
+
+def _request_columns(choices: Choices, line: tuple[bytes, bytes]) -> tuple[Any, ...]:
+    work_out = _remembered_request if len(line[0]) < _LONGEST_REMEMBERED else _request
+    columns = work_out(*line, choices.site)
+    return *columns, choices.sample >= 1 or choices.samples(columns[1])
 
 
 def _request(request: bytes, host: bytes, default_site: str) -> tuple[Any, ...]:
