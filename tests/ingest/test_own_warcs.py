@@ -31,6 +31,8 @@ def test_the_demo_crawls_warcs_give_its_census(tmp_path):
     saba.demo(crawled)
     saba.import_files(crawled, imported)
     assert_same_rows(crawled, imported)
+    # The commonest words come from the index, which an import leaves to the first search.
+    saba.search(imported, "river")
     before, after = (saba.report(folder).collections["web"] for folder in (crawled, imported))
     assert before["pages"] > 50
     assert {key for key in before if before[key] != after[key]} <= {"runs"}

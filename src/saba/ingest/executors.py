@@ -11,7 +11,7 @@ import msgspec
 from saba import cluster
 from saba.analyse import AnalysisSettings
 from saba.ingest.shards import Outcome, Shard
-from saba.ingest.worker import start_worker
+from saba.ingest.worker import Worker
 from saba.parallel import Lost, Supervised
 from saba.records import SabaError
 
@@ -51,7 +51,7 @@ class Processes:
 
     async def _run(self, shard: Shard) -> Outcome:
         if self._idle.empty() and len(self._started) < self.slots:
-            self._started.append(Supervised(start_worker, self._settings, Shard, Outcome))
+            self._started.append(Supervised(Worker, self._settings, Shard, Outcome))
             self._idle.put_nowait(self._started[-1])
         worker = await self._idle.get()
         try:

@@ -6,8 +6,9 @@ If a page kills it, the coordinator sends the shard again as `careful`, and a ch
 import gc
 import resource
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -16,21 +17,15 @@ from saba.analyse import Analyser, AnalysisSettings, describe, describe_lost, ha
 from saba.collection.parts import write_visits
 from saba.formats.containers import open_location
 from saba.formats.remote import is_remote, storage_errors
+from saba.ingest.archive_rows import Analyse
 from saba.ingest.archive_shard import ArchiveShards
 from saba.ingest.log_shard import LogShards
 from saba.ingest.shards import ARCHIVES, Outcome, Shard, Source
-from saba.parallel import MEMORY_PER_ITEM, Lost, cap_memory, set_cpu_deadline
+from saba.parallel import MEMORY_PER_ITEM, Lost, Supervised, cap_memory, set_cpu_deadline
 from saba.records import Capture, Role, SabaError, Visit
 from saba.web.domains import domain_of
 
 _ROOM_FOR_ROWS = 2**27
-
-
-def start_worker(settings: AnalysisSettings) -> "Worker":
-    # Rows hold no cycles, and looking for some among them is a waste.
-    gc.freeze()
-    gc.set_threshold(100_000)
-    return Worker(settings)
 
 
 class Worker:
@@ -44,6 +39,8 @@ class Worker:
         # Reading may rightly take long; only a page is on the clock.
         set_cpu_deadline(0)
         _lift_memory_cap()
+        # Rows hold no cycles, and looking for some among them is a waste.
+        gc.disable()
         location = shard.source.location
         try:
             with storage_errors(location) if is_remote(location) else ExitStack():
@@ -59,6 +56,8 @@ class Worker:
             return Outcome(
                 refusal=str(error) if told else f"{location} cannot be imported ({error}); {way_out}."
             )
+        finally:
+            gc.enable()
         outcome.rows += len(visits) + len(outcome.copies)
         return outcome
 
@@ -74,18 +73,11 @@ class Worker:
         settings = msgspec.structs.replace(self._settings, links=shard.choices.links)
         if shard.careful:
             with supervised_analyser(settings) as child:
-
-                def in_child(capture: Capture) -> Visit:
-                    if not has_text(capture):
-                        return _describe(capture)
-                    [(_, reply)] = child.map([capture])
-                    return describe_lost(capture, reply) if isinstance(reply, Lost) else reply
-
-                return reader.read(shard, in_child)
+                return reader.read(shard, partial(_analyse, partial(_in_child, child)))
         if settings not in self._analysers:
             self._analysers[settings] = Analyser(settings)
         with _memory_capped():
-            return reader.read(shard, lambda capture: _analyse(self._analysers[settings], capture))
+            return reader.read(shard, partial(_analyse, partial(_on_the_clock, self._analysers[settings])))
 
 
 def _describe(capture: Capture) -> Visit:
@@ -98,14 +90,22 @@ def _describe(capture: Capture) -> Visit:
     return visit
 
 
-def _analyse(analyser: Analyser, capture: Capture) -> Visit:
-    if not has_text(capture):
-        return _describe(capture)
+def _analyse(read_texts: Analyse, captures: Sequence[Capture]) -> list[Visit]:
+    read = iter(read_texts(list(filter(has_text, captures))))
+    return [next(read) if has_text(capture) else _describe(capture) for capture in captures]
+
+
+def _on_the_clock(analyser: Analyser, captures: Sequence[Capture]) -> list[Visit]:
     set_cpu_deadline()
     try:
-        return analyser(capture)
+        return analyser.batch(captures)
     finally:
         set_cpu_deadline(0)
+
+
+def _in_child(child: Supervised[Capture, Visit], captures: Sequence[Capture]) -> list[Visit]:
+    replies = child.map(captures)
+    return [describe_lost(capture, reply) if isinstance(reply, Lost) else reply for capture, reply in replies]
 
 
 @contextmanager

@@ -1,0 +1,133 @@
+"""From an archive's records to rows, notes and copies, by the choices of the import."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import msgspec
+
+from saba.formats.archive_records import Record
+from saba.formats.captures import to_capture
+from saba.formats.copies import copy_record
+from saba.formats.crawl_logs import follow_hops
+from saba.formats.targets import target_of
+from saba.formats.warc_writer import NOTES_URI, ROW_TYPE
+from saba.ingest.originals import is_wanted
+from saba.ingest.shards import Flaw, Outcome, Shard
+from saba.records import Capture, Note, Role, Visit
+from saba.web.urls import host_of
+
+Analyse = Callable[[Sequence[Capture]], list[Visit]]
+
+_BATCH, _BATCH_BYTES = 32, 2**21
+# Roughly the bytes of memory that each takes.
+_ROW_WEIGHT, _LINK_WEIGHT = 2000, 200
+_HOPS = re.compile(rb"^(?:hopsFromSeed: ?(\S*)|seed:)", re.MULTILINE)
+_NOTES, _ROW = msgspec.json.Decoder(Note), msgspec.json.Decoder(Visit)
+
+
+def is_annotation(record: Record) -> bool:
+    """A request, and Heritrix's note on how it found a URL, belong with the response before them."""
+    return record.fields["warc-type"] == "request" or _hops(record) is not None
+
+
+def _hops(record: Record) -> str | None:
+    found = _HOPS.search(record.block, 0, 2**14) if record.fields["warc-type"] == "metadata" else None
+    return (found[1] or b"").decode("latin-1") if found else None
+
+
+def _annotate(answer: Record, capture: Capture, record: Record) -> None:
+    if record.fields.get("warc-target-uri") != answer.fields.get("warc-target-uri"):
+        return
+    if (hops := _hops(record)) is not None:
+        capture.depth, capture.discovery = follow_hops(hops)
+    asked_for_it = record.fields.get("warc-concurrent-to", "") == answer.fields.get("warc-record-id")
+    if asked_for_it and record.block.startswith((b"HEAD ", b"OPTIONS ")):
+        # Its empty body says nothing of the page.
+        capture.role, capture.body = Role.OTHER, None
+
+
+class ArchiveRows:
+    def __init__(self, shard: Shard, analyse: Analyse) -> None:
+        self.outcome = Outcome()
+        self.visits: list[Visit] = []
+        self.weight = 0
+        self._shard, self._analyse = shard, analyse
+        self._originals = shard.originals
+        self._waiting: list[tuple[Record, Capture]] = []
+        self._waiting_bytes = 0
+
+    def take(self, record: Record) -> None:
+        choices, target = self._shard.choices, record.fields.get("warc-target-uri", "")
+        if target == NOTES_URI:
+            self._restore_notes(record)
+        elif choices.sample < 1 and not choices.samples(host_of(target_of(target)[0])):
+            pass
+        elif record.fields["warc-type"] == "metadata" and record.fields.get("content-type") == ROW_TYPE:
+            self.finish()
+            self._restore_row(record)
+        elif capture := to_capture(record):
+            if self._originals is None or is_wanted(capture, self._originals):
+                self._wait(record, capture)
+        elif self._waiting:
+            _annotate(*self._waiting[-1], record)
+
+    def finish(self) -> None:
+        """Analyse the captures that wait."""
+        waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
+        if self._shard.choices.languages:
+            waiting = [(record, capture) for record, capture in waiting if capture.role == Role.PAGE]
+        visits = self._analyse([capture for _, capture in waiting])
+        for (record, capture), visit in zip(waiting, visits, strict=True):
+            self._add(record, capture, visit)
+
+    def _wait(self, record: Record, capture: Capture) -> None:
+        if len(self._waiting) >= _BATCH or self._waiting_bytes > _BATCH_BYTES:
+            self.finish()
+        capture.warc_file = self._shard.source.name
+        self._waiting.append((record, capture))
+        self._waiting_bytes += len(record.block) + len(capture.body or b"")
+
+    def _add(self, record: Record, capture: Capture, visit: Visit) -> None:
+        choices = self._shard.choices
+        if choices.languages and visit.language not in choices.languages:
+            return
+        with suppress(KeyError, ValueError):
+            visit.relevance = float(record.fields["saba-relevance"])
+        if capture.size is not None:
+            visit.bytes = capture.size
+        if self._originals is not None:
+            # It lends its content to a revisit, and is no page of this collection.
+            visit.role = capture.role = Role.OTHER
+            visit.probe_for = None
+        self.weight += _ROW_WEIGHT + _LINK_WEIGHT * len(visit.link_targets or ())
+        if choices.keep:
+            self.outcome.copies.append((visit, copy_record(record, capture)))
+            self.weight += 3 * len(self.outcome.copies[-1][1])
+        else:
+            self.visits.append(visit)
+
+    def _restore_row(self, record: Record) -> None:
+        """A crawl that dropped a page's body left its row instead."""
+        try:
+            visit = _ROW.decode(record.block)
+        except ValueError:
+            self.outcome.flaws.append(Flaw(record.offset, "Saba's row cannot be read"))
+            return
+        languages = self._shard.choices.languages
+        if self._originals is None and (not languages or visit.language in languages):
+            visit.warc_file = visit.warc_offset = None
+            self.visits.append(visit)
+            self.weight += _ROW_WEIGHT + _LINK_WEIGHT * len(visit.link_targets or ())
+
+    def _restore_notes(self, record: Record) -> None:
+        if self._originals is not None:
+            return
+        try:
+            notes = _NOTES.decode_lines(record.block)
+        except ValueError:
+            self.outcome.flaws.append(Flaw(record.offset, "Saba's notes cannot be read"))
+            return
+        samples = self._shard.choices.samples
+        self.outcome.notes += [note for note in notes if not note.site or samples(note.site)]
+        self.weight += _LINK_WEIGHT * 3 * len(notes)
