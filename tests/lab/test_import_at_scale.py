@@ -49,7 +49,9 @@ def test_an_absent_scheduler_is_named(tmp_path, monkeypatch):
 
 
 def test_inputs_on_s3_are_imported_and_read_where_they_lie(tmp_path, monkeypatch):
-    monkeypatch.setenv("SABA_WORK_DIR", str(tmp_path / "work"))
+    def on_machine(name):
+        monkeypatch.setenv("SABA_WORK_DIR", str(tmp_path / name))
+
     records, out = stories(900), f"s3://{BUCKET}/census"
     files = {
         "a.warc.gz": by_record(records[:800]),
@@ -58,8 +60,11 @@ def test_inputs_on_s3_are_imported_and_read_where_they_lie(tmp_path, monkeypatch
     }
     with s3_store() as (system, variables):
         system.pipe({f"{BUCKET}/crawl/{name}": content for name, content in files.items()})
+        on_machine("first")
         assert saba.import_files(f"s3://{BUCKET}/crawl/*.gz", out, workers=2).rows == 800
+        on_machine("second")
         assert saba.import_files(f"s3://{BUCKET}/crawl", out, workers=1)[:3] == (2, 1, 102)
+        on_machine("third")
         with write(tmp_path / "piped", PACKINGS["wacz"](stories(901)[900:])).open("rb") as pipe:
             assert f"Report: {out}/report.html" in run_saba("import", "-", "-o", out, stdin=pipe).stderr
         for number in (850, 900):
