@@ -178,3 +178,12 @@ def test_a_proxy_that_is_down_is_not_the_sites_fault(tmp_path):
     with pytest.raises(SabaError, match="proxy"):
         saba.crawl("a.ir", tmp_path, proxy=f"127.0.0.1:{free_port()}", allow_private=True, delay=0)
     assert rows(tmp_path, "SELECT count(*) FROM pages") == [(0,)]
+
+
+def test_a_proxys_error_page_is_not_taken_for_the_sites(tmp_path):
+    with Web(fallback=Reply("No such host", 503, {"X-Squid-Error": "ERR_DNS_FAIL 0"})) as proxy:
+        proxy.crawl(tmp_path / "dead", "a.ir", proxy=f"127.0.0.1:{proxy.port}")
+        assert rows(tmp_path / "dead", "SELECT status, failure FROM pages") == [(None, "dns")]
+        proxy.fallback = Reply("Who are you?", 407)
+        with pytest.raises(SabaError, match="name and password"):
+            proxy.crawl(tmp_path / "refused", "a.ir", proxy=f"127.0.0.1:{proxy.port}")

@@ -92,8 +92,6 @@ def test_only_the_typed_address_is_let_through(tmp_path):
 def test_an_address_in_a_file_of_seeds_was_not_typed(tmp_path):
     with Web(fallback=page("home")) as web:
         (tmp_path / "seeds.txt").write_text(f"http://127.0.0.1:{web.port}/\n")
-        assert saba.crawl(tmp_path / "seeds.txt", tmp_path / "refused", delay=0).pages == 0
+        assert saba.crawl(tmp_path / "seeds.txt", tmp_path / "web", delay=0).pages == 0
         assert web.log == []
-        assert (
-            saba.crawl(tmp_path / "seeds.txt", tmp_path / "allowed", delay=0, allow_private=True).pages == 1
-        )
+        assert saba.crawl(tmp_path / "seeds.txt", tmp_path / "web", delay=0, allow_private=True).pages == 1

@@ -81,6 +81,10 @@ class StatusLine(logging.Handler):
 def print_result(result: "CrawlResult") -> None:
     verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in result.verdicts.items() if count)
     lines = [f"{result.pages:,} pages on {result.sites:,} sites" + (f": {verdicts}" if verdicts else "")]
+    if result.verdicts.get("unreachable") == result.pages:
+        lines.append(
+            "No site answered. If the fault was your connection's, run it again with --retry-failed."
+        )
     if result.stopped_by:
         lines.append(
             "A limit ended the run, and URLs still wait; run it again, with a higher limit if need be."

@@ -134,7 +134,8 @@ class Admission:
         seen = self._frontier.seen(key)
         if entry.role == Role.PAGE and not insist:
             objection = objection or self._filters.objection(entry) or self._as_trap(entry)
-        settled = seen is not None and seen.state == State.DONE and not insist
+        closed = (State.DONE,) if entry.discovery == Discovery.SEED else (State.DONE, State.REFUSED)
+        settled = seen is not None and seen.state in closed and not insist
         if entry.role == Role.PAGE and (
             settled or not (objection or self._sorter or entry.discovery == Discovery.SITEMAP)
         ):
@@ -150,21 +151,16 @@ class Admission:
         self.on_offer(site, rank)
         return True
 
-    def skip(
-        self, entry: Entry, cause: SkipCause, detail: str | None = None, state: State = State.SKIPPED
-    ) -> None:
-        """Record that a URL is not asked for. One marked SKIPPED may still come in by a better link."""
+    def skip(self, entry: Entry, cause: SkipCause, state: State = State.SKIPPED) -> None:
         self._frontier.mark(key_of(entry.url, entry.role), state, entry.depth)
-        self.note_skipped(entry, cause, detail)
+        self.note_skipped(entry, cause)
 
-    def note_skipped(self, entry: Entry, cause: str, detail: str | None = None) -> None:
+    def note_skipped(self, entry: Entry, cause: str) -> None:
         if entry.bare:
             self.note_seed(entry.url)
         if entry.role == Role.PAGE:
             site, now = host_of(entry.url), time.time()
-            self._writer.note(
-                Note(kind=NoteKind.SKIPPED, time=now, url=entry.url, site=site, cause=cause, detail=detail)
-            )
+            self._writer.note(Note(kind=NoteKind.SKIPPED, time=now, url=entry.url, site=site, cause=cause))
 
     def note_trap(self, url: str, cause: str, pattern: str) -> None:
         site = host_of(url)

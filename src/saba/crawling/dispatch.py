@@ -85,8 +85,9 @@ class Dispatcher:
     async def stop(self) -> None:
         """End the turns under way. Their URLs stay in the frontier."""
         self._stopped = True
-        for task in self.turns.values():
+        for site, task in self.turns.items():
             task.cancel()
+            self._note_wait(site)
         await asyncio.gather(*self.turns.values(), return_exceptions=True)
 
     async def _run(self, site: Site) -> None:
@@ -101,8 +102,7 @@ class Dispatcher:
         del self.turns[site]
         site.turns += 1
         site.current_turn = 0
-        site.state.not_before = time.time() + self._visitor.gates.of(site.name).wait
-        self._sites.changed.add(site)
+        self._note_wait(site)
         self._sites.look_ahead(site)
         crowded = len(self._sites.in_memory) - len(self._idle) >= MAX_SITES_IN_MEMORY
         if (
@@ -115,6 +115,10 @@ class Dispatcher:
         else:
             self._line_up(site)
         self.dispatch()
+
+    def _note_wait(self, site: Site) -> None:
+        site.state.not_before = time.time() + self._visitor.gates.of(site.name).wait
+        self._sites.changed.add(site)
 
     def _line_up(self, site: Site) -> None:
         self._idle.pop(site, None)

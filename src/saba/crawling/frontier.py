@@ -35,7 +35,8 @@ Value = TypeVar("Value")
 class State(IntEnum):
     QUEUED = 0
     DONE = 1
-    SKIPPED = 2
+    SKIPPED = 2  # By our own options. A better link may still bring it in.
+    REFUSED = 3  # By robots.txt, the guard or a trap. Only a seed or a retry brings it in.
 
 
 class Entry(msgspec.Struct, omit_defaults=True, gc=False):

@@ -9,7 +9,7 @@ from saba.crawling.sites import Site
 from saba.visiting.lane import Outcome
 from saba.visiting.permissions import ROBOTS_LIFE_SECONDS, Permission, ask_permission, permission_from
 from saba.visiting.visitor import Visitor
-from saba.web.urls import origin_of
+from saba.web.urls import host_of, origin_of
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +35,10 @@ class Permits:
             if stored is None:
                 return None
             permission = self._remember(site, origin, permission_from(self._visitor, origin, *stored))
+        if permission.rules is not None and permission.rules.crawl_delay:
+            # An idle gate may have been forgotten, and its delay with it.
+            gate = self._visitor.gates.of(host_of(origin))
+            gate.crawl_delay = max(gate.crawl_delay, permission.rules.crawl_delay)
         life = ASK_AGAIN_SECONDS if permission.rules is None else ROBOTS_LIFE_SECONDS
         return permission if time.time() - permission.time < life else None
 

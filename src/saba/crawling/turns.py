@@ -179,7 +179,7 @@ class Turns:
 
     def _pass_over(self, site: Site, queued: Queued, cause: SkipCause) -> None:
         self._frontier.remove(site.name, queued.rank, queued.turn)
-        self._admission.skip(queued.entry, cause, state=State.DONE)
+        self._admission.skip(queued.entry, cause, State.REFUSED)
 
     def _take_out(self, site: Site, queued: Queued) -> None:
         self._frontier.remove(site.name, queued.rank, queued.turn)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import errno
 import os
 import resource
 import selectors
@@ -15,10 +14,11 @@ import certifi
 import msgspec
 import pycurl
 
+from saba.net.answers import Answer, blame_proxy, explain_failure
 from saba.net.guard import is_public
 from saba.net.routes import Route
 from saba.net.settings import MAX_CONCURRENCY, NetworkSettings
-from saba.records import Failure, Wire
+from saba.records import Wire
 from saba.web.headers import media_type_of, parse_head
 from saba.web.urls import origin_of, path_and_query
 
@@ -26,36 +26,12 @@ _CONNECT_SECONDS = 15.0
 _IDLE_CONNECTIONS = 2500
 _ACCEPT = "Accept: text/html,application/xhtml+xml,*/*;q=0.8"
 _TEXT_TYPES = (None, "text/html", "application/xhtml+xml")
-_OUR_ERRNOS = (
-    errno.ENETDOWN,
-    errno.ENETUNREACH,
-    errno.EHOSTUNREACH,
-    errno.EMFILE,
-    errno.ENFILE,
-    errno.EADDRNOTAVAIL,
-)
 _READ, _WRITE = selectors.EVENT_READ, selectors.EVENT_WRITE
 _EVENTS = {pycurl.POLL_IN: _READ, pycurl.POLL_OUT: _WRITE, pycurl.POLL_INOUT: _READ | _WRITE}
 _SIGNALS = {
     _READ: pycurl.CSELECT_IN,
     _WRITE: pycurl.CSELECT_OUT,
     _READ | _WRITE: pycurl.CSELECT_IN | pycurl.CSELECT_OUT,
-}
-# By libcurl's error codes.
-_FAILURES = {
-    3: Failure.BAD_URL,
-    5: Failure.PROXY,
-    6: Failure.DNS,
-    7: Failure.CONNECT,
-    18: Failure.RESET,
-    28: Failure.TIMEOUT,
-    35: Failure.TLS,
-    52: Failure.RESET,
-    55: Failure.RESET,
-    56: Failure.RESET,
-    60: Failure.CERTIFICATE,
-    92: Failure.RESET,
-    97: Failure.PROXY,
 }
 
 
@@ -65,17 +41,6 @@ class Request(msgspec.Struct, kw_only=True, gc=False):
     method: str = "GET"
     max_body: int | None = None  # In place of the settings' limit.
     html_only: bool = False  # Hang up on a body of another type.
-
-
-class Answer(msgspec.Struct, kw_only=True, gc=False):
-    time: float
-    wire: Wire
-    status: int | None = None
-    headers: dict[str, str] = {}
-    http_version: str | None = None
-    failure: Failure | None = None
-    detail: str = ""
-    maybe_ours: bool = False
 
 
 class _Transfer:
@@ -159,7 +124,9 @@ class Fetcher:
             answer.http_version, answer.status, answer.headers = parse_head(answer.wire.head)
             answer.wire.cut = transfer.cut
             if (code and not transfer.cut) or answer.status is None:
-                _explain(answer, curl, code, message, route, transfer.refused)
+                explain_failure(answer, curl, code, message, route, transfer.refused)
+            elif route.proxy:
+                blame_proxy(answer)
             return answer
         finally:
             del self._running[curl]
@@ -268,26 +235,6 @@ def _set_list(curl: Any, option: int, values: list[str]) -> None:
         curl.setopt(option, values)
     else:
         curl.unsetopt(option)
-
-
-def _explain(answer: Answer, curl: Any, code: int, message: str, route: Route, refused: str) -> None:
-    failure = _FAILURES.get(code, Failure.PROTOCOL)
-    tunnel_status = curl.getinfo(pycurl.HTTP_CONNECTCODE)
-    own_head = curl.getinfo(pycurl.RESPONSE_CODE) >= 200 and answer.wire.head.endswith((b"\n\r\n", b"\n\n"))
-    if refused:
-        failure, message = Failure.PRIVATE_ADDRESS, refused
-    elif tunnel_status >= 300:
-        failure = Failure.PROXY
-    elif failure == Failure.TIMEOUT and not curl.getinfo(pycurl.PRETRANSFER_TIME) and "onnect" in message:
-        failure = Failure.CONNECT
-    if route.proxy and failure in (Failure.CONNECT, Failure.PROXY) and tunnel_status in (0, 407):
-        failure, answer.maybe_ours = Failure.PROXY, True
-    answer.maybe_ours |= curl.getinfo(pycurl.OS_ERRNO) in _OUR_ERRNOS and failure == Failure.CONNECT
-    answer.failure, answer.detail = failure, message
-    if own_head:
-        answer.wire.cut = "time" if failure == Failure.TIMEOUT else "disconnect"
-    else:
-        answer.status, answer.headers, answer.http_version = None, {}, None
 
 
 def _raise_file_limit() -> int:

@@ -8,7 +8,8 @@ import msgspec
 
 from saba.analyse import AnalysisSettings, describe, describe_lost, has_text, supervised_analyser
 from saba.formats.warc_writer import Original, exchange_records, row_record
-from saba.net.fetcher import Answer, Fetcher, Request
+from saba.net.answers import Answer
+from saba.net.fetcher import Fetcher, Request
 from saba.net.routes import Route
 from saba.net.settings import NetworkSettings
 from saba.parallel import Lost
