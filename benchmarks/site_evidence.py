@@ -117,7 +117,7 @@ def cost(pages, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=24, help="missing URLs on each of 30 sites; 0 skips them")
+    parser.add_argument("--size", type=int, default=20, help="missing URLs on each of 30 sites; 0 skips them")
     parser.add_argument(
         "--pages", type=int, default=200_000, help="pages in the large collection; 0 skips it"
     )

@@ -24,7 +24,7 @@ FOR_SALE = (
     "<title>parked.example is for sale</title><h1>This domain is for sale!</h1>"
     "<p>Buy this domain today. Make an offer to the owner.</p>"
 )
-_counter = itertools.count(1000)
+_counter, _wheel, _adverts = itertools.count(1000), itertools.count(), itertools.count()
 
 
 def site(**paths):
@@ -52,7 +52,7 @@ def framed(text, title="Shop"):
 
 
 def advert():
-    number = random.Random(next(_counter)).randrange(6)
+    number = random.Random(next(_adverts)).randrange(6)
     return prose(f"advert {number}", 6 + number)
 
 
@@ -240,5 +240,5 @@ def pages_about_errors(path, query):
 @site(ok=["/", "/real"], soft_404=["/gone", "/old/story"])
 def catch_all_with_a_clock(path, query):
     return framed(
-        f"{prose(path == '/real', 30)} {time.strftime('%A %d %B %H:%M')} {prose(next(_counter) % 3, 9)}"
+        f"{prose(path == '/real', 30)} {time.strftime('%A %d %B %H:%M')} {prose(next(_wheel) % 3, 9)}"
     )

@@ -15,7 +15,7 @@ _QUOTATION = re.compile("«(.*)»")
 _SURE = 0.9
 
 # The words of its own that a page needs, from the most to the least suspect.
-_ANNOUNCED, _DOUBTED, _UNLIKELY, _ON_ITS_SUBJECT = 100, 40, 15, 4
+_ANNOUNCED, _DOUBTED, _UNLIKELY, _ENTITLED, _ON_ITS_SUBJECT = 100, 40, 15, 5, 4
 
 
 def spare(
@@ -52,6 +52,12 @@ def _words_needed(page: Wording, shown: bool) -> int:
     named = set(tokenise(unquote(path_and_query(visit.url))).as_list())
     if said and said <= named:
         return _ON_ITS_SUBJECT
+    # A server that fails has not looked the page up, and so cannot give it its title.
+    is_entitled = (
+        len(page.name) > 1 and page.name <= page.title and not (quoted and quoted[1] in (visit.title or ""))
+    )
+    if visit.verdict == Verdict.ERROR and is_entitled:
+        return _ENTITLED
     if "404" in said & named:
         return _UNLIKELY
     if visit.verdict == Verdict.SOFT_404 and (shown or (visit.soft404_score or 0) < _SURE):
