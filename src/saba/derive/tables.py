@@ -10,7 +10,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -26,7 +26,8 @@ from saba.records import SabaError
 
 # Raise it when a change gives other results from the same rows.
 DERIVATION = 1
-MEMORY_LIMIT = "1200MB"
+
+_MEMORY_MB, _MOST_MEMORY_MB, _BYTES_PER_PAGE = 1200, 3000, 400
 
 # Up to so many visits, threads and files cost more than they save: tables stay in memory, and only the two
 # that other commands start from are kept.
@@ -104,7 +105,7 @@ def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
     settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
-        "memory_limit": MEMORY_LIMIT,
+        "memory_limit": f"{_MEMORY_MB}MB",
         "preserve_insertion_order": False,
         "threads": 1,
         "temp_directory": str(scratch / "spill"),
@@ -226,21 +227,21 @@ class Tables:
             module = import_module(f"saba.derive.{name}")
             query = module.build(self)
             if getattr(module, "STORED", True):
-                with self._joins(as_written=getattr(module, "JOINS_AS_WRITTEN", False)):
+                with self._streaming() if getattr(module, "JOINS_AS_WRITTEN", False) else nullcontext():
                     self._store(name, query, kept if self.keep else self.scratch / kept.name)
                 return
         self.connection.execute(f"CREATE VIEW {name} AS {query}")
 
     @contextmanager
-    def _joins(self, *, as_written: bool) -> Iterator[None]:
-        if not as_written:
-            yield
-            return
-        self.connection.execute("SET disabled_optimizers = 'join_order, build_side_probe_side'")
+    def _streaming(self) -> Iterator[None]:
+        """Join in the order written, with room to hold the right-hand tables, so that the left is read once."""
+        room = min(max(_MEMORY_MB, self.collection.visit_count * _BYTES_PER_PAGE // 10**6), _MOST_MEMORY_MB)
+        settings = "SET disabled_optimizers = '{}'; SET memory_limit = '{}MB'"
+        self.connection.execute(settings.format("join_order, build_side_probe_side", room))
         try:
             yield
         finally:
-            self.connection.execute("RESET disabled_optimizers")
+            self.connection.execute(settings.format("", _MEMORY_MB))
 
     def _store(self, name: str, query: str, path: Path) -> None:
         if self._small:
