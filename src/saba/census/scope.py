@@ -41,7 +41,9 @@ class Scope:
         self.from_logs: int = from_logs
         self.has_bodies: bool = not pages or from_logs < pages
         self.has_links: bool = self.has_bodies and (any_links or not any_read)
-        tables.connection.execute(f"CREATE OR REPLACE VIEW ranked AS {self._ranked()}")
+        tables.connection.execute(
+            f"CREATE OR REPLACE {'TABLE' if tables.small else 'VIEW'} ranked AS {self._ranked()}"
+        )
 
     def _ranked(self) -> str:
         if not self.has_links:

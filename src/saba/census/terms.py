@@ -11,7 +11,7 @@ def measure(scope: Scope) -> Census:
     from saba.searching.top_terms import top_terms
 
     try:
-        return {"terms": top_terms(scope.tables, "counted", limit=15, vectors=5)}
+        return {"terms": top_terms(scope.tables, "counted", limit=15, characters=1500, vectors=5)}
     except SabaError:
         # An imported archive has been moved; the rows still give all the rest.
         return {"terms": None}

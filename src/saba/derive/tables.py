@@ -132,7 +132,7 @@ class Tables:
         self._session = f"SET enable_progress_bar = false; SET schema = {literal(self.schema)}"
         self._kept = collection.folder / layout.DERIVED / f"{DERIVATION}-{collection.visit_count}"
         self.keep = keep
-        self._small = collection.visit_count <= SMALL
+        self.small = collection.visit_count <= SMALL
         self._ready = {"rows", "notes"}
         self._lent: list[str] = []
         self._whole: Tables | None = None
@@ -140,7 +140,7 @@ class Tables:
         try:
             if keep:
                 self._drop_stale()
-            if not self._small:
+            if not self.small:
                 self.connection.execute(f"SET threads = {min(os.cpu_count() or 1, _MOST_THREADS)}")
             self.connection.execute(f"CREATE SCHEMA {self.schema}; {self._session}")
             self._open_parts("rows", "visits", VISIT_COLUMNS)
@@ -244,7 +244,7 @@ class Tables:
             self.connection.execute(settings.format("", _MEMORY_MB))
 
     def _store(self, name: str, query: str, path: Path) -> None:
-        if self._small:
+        if self.small:
             self.connection.execute(f"CREATE TABLE {name} AS {query}")
             if self.keep and name in _ALWAYS_KEPT:
                 self._write(f"FROM {name}", path)
@@ -280,7 +280,9 @@ class Tables:
             selected = (
                 f"{name if name in present else 'NULL'}::{sql} AS {name}" for name, sql in columns.items()
             )
-            self.connection.execute(f"CREATE VIEW {view} AS SELECT {', '.join(selected)} FROM {source}")
+            # The coordinator goes on to a report, which reads the rows many times.
+            form = "TABLE" if self.keep and self.small else "VIEW"
+            self.connection.execute(f"CREATE {form} {view} AS SELECT {', '.join(selected)} FROM {source}")
         except duckdb.Error as error:
             cause = str(error).splitlines()[0]
             raise SabaError(

@@ -26,7 +26,7 @@ _MIN_TEMPLATE_PAGES = 4
 _MOSTLY = 0.7
 _VECTOR_TERMS = 8
 # The usual sample costs a few percent of the time that collecting the pages took.
-_ONE_IN, _SAMPLE_BOUNDS = 20, (200, 3000)
+_ONE_IN, _SAMPLE_BOUNDS = 40, (80, 3000)
 
 
 def top_terms(
