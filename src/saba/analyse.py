@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import msgspec
 import xxhash
 
 from saba.parallel import Lost, Supervised
 from saba.records import Capture, Failure, Judgement, LinkKind, PageText, Role, Verdict, Visit
-from saba.verdict.model import load_model
+from saba.verdict.model import judge_all, load_model
 from saba.verdict.status import judge_status
 from saba.web import fingerprints
 from saba.web.charsets import decode_text
@@ -116,9 +117,13 @@ class Analyser:
             if has_text(each)
         ]
         pages = [(visit, capture, self._parse(visit, text)) for visit, capture, text in texts]
-        for visit, capture, page in pages:
-            if visit.media_type in HTML_TYPES:
-                self._read_markup(visit, page, capture)
+        marked_up = [each for each in pages if each[0].media_type in HTML_TYPES]
+        for visit, capture, page in marked_up:
+            _read_markup(visit, page, capture.headers)
+        open_cases = [(visit, page) for visit, _, page in marked_up if _turns_on_content(visit)]
+        judgements = judge_all(self._model, [page for _, page in open_cases])
+        for (visit, page), judgement in zip(open_cases, judgements, strict=True):
+            _take_judgement(visit, page, judgement)
         worded = [(visit, page) for visit, _, page in pages if visit.media_type != "text/css"]
         for visit, page in worded:
             _read_words(visit, page)
@@ -140,24 +145,6 @@ class Analyser:
             return Page("", text=" ".join(text.split()))
         return parse_page(text, contexts=self._settings.contexts)
 
-    def _read_markup(self, visit: Visit, page: Page, capture: Capture) -> None:
-        visit.title = page.title or None
-        visit.declared_language = primary_subtag(page.language or page.meta.get("content-language"))
-        visit.server, visit.platform, visit.framework, visit.generated = detect_stack(capture.headers, page)
-        directives = [visit.robots_directives, page.meta.get("robots"), page.meta.get("saba")]
-        visit.robots_directives = one_line(", ".join(filter(None, directives)).lower()) or None
-        if visit.verdict == Verdict.OK:
-            judgement = self._model.judge(page)
-            if judgement.verdict == Verdict.LOGIN and is_sign_in(visit.url):
-                judgement = Judgement(Verdict.OK, "the site's sign-in page", judgement.soft404_score)
-            _set_verdict(visit, judgement)
-            if judgement.verdict not in (Verdict.BLOCKED, Verdict.PARKED):
-                _read_refresh(visit, page.meta.get("refresh"), page.base)
-        elif visit.verdict in (Verdict.ERROR, Verdict.BLOCKED) and visit.failure is None:
-            judgement = self._model.judge(page)
-            if judgement.verdict == Verdict.BLOCKED:
-                visit.verdict, visit.reason = Verdict.BLOCKED, f"status {visit.status}; {judgement.reason}"
-
     def _read_links(self, visit: Visit, page: Page) -> None:
         if not self._settings.links:
             return
@@ -175,19 +162,24 @@ class Analyser:
             position = positions.setdefault(target, len(targets))
             if position == len(targets):
                 targets.append(target)
-                texts.append(one_line(text, _MAX_ANCHOR_TEXT))
+                texts.append(_anchor_text(text[:2000]))
                 kinds.append(kind)
                 references.append(reference)
                 continue
             if kind == LinkKind.LINK:
                 kinds[position] = kind
             if not texts[position]:
-                texts[position] = one_line(text, _MAX_ANCHOR_TEXT)
+                texts[position] = _anchor_text(text[:2000])
         visit.link_targets, visit.link_texts, visit.link_kinds = targets, texts, kinds
         if self._settings.contexts and visit.page_text is not None:
             visit.page_text.link_contexts = [page.link_contexts.get(each, "") for each in references]
             languages = ((resolver.resolve(each), tag) for each, tag in page.link_languages.items())
             visit.page_text.link_languages = {target: tag for target, tag in languages if target}
+
+
+@lru_cache(maxsize=8192)
+def _anchor_text(text: str) -> str:
+    return one_line(text, _MAX_ANCHOR_TEXT)
 
 
 def _media_type(capture: Capture) -> str | None:
@@ -205,6 +197,33 @@ def _decode(visit: Visit, capture: Capture) -> str:
 
 def _set_verdict(visit: Visit, judgement: Judgement) -> None:
     visit.verdict, visit.reason, visit.soft404_score = msgspec.structs.astuple(judgement)
+
+
+def _read_markup(visit: Visit, page: Page, headers: dict[str, str]) -> None:
+    visit.title = page.title or None
+    visit.declared_language = primary_subtag(page.language or page.meta.get("content-language"))
+    visit.server, visit.platform, visit.framework, visit.generated = detect_stack(headers, page)
+    if directives := [each for each in (page.meta.get("robots"), page.meta.get("saba")) if each]:
+        visit.robots_directives = one_line(
+            ", ".join(filter(None, [visit.robots_directives, *directives])).lower()
+        )
+
+
+def _turns_on_content(visit: Visit) -> bool:
+    # A challenge may come with any status.
+    return visit.verdict in (Verdict.OK, Verdict.ERROR, Verdict.BLOCKED) and visit.failure is None
+
+
+def _take_judgement(visit: Visit, page: Page, judgement: Judgement) -> None:
+    if visit.verdict != Verdict.OK:
+        if judgement.verdict == Verdict.BLOCKED:
+            visit.verdict, visit.reason = Verdict.BLOCKED, f"status {visit.status}; {judgement.reason}"
+        return
+    if judgement.verdict == Verdict.LOGIN and is_sign_in(visit.url):
+        judgement = Judgement(Verdict.OK, "the site's sign-in page", judgement.soft404_score)
+    _set_verdict(visit, judgement)
+    if judgement.verdict not in (Verdict.BLOCKED, Verdict.PARKED):
+        _read_refresh(visit, page.meta.get("refresh"), page.base)
 
 
 def _read_headers(visit: Visit, capture: Capture) -> None:

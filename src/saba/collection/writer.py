@@ -170,7 +170,7 @@ class CollectionWriter:
             raise SabaError(f"{given} is a file; give a folder for the collection.")
         self.folder.mkdir(parents=True, exist_ok=True)
         if (self.folder / layout.MANIFEST).exists():
-            layout.read_manifest(given)
+            layout.read_manifest(self.folder)
             if not (self.folder / layout.STATE).exists():
                 raise SabaError(f"{given} has lost its {layout.STATE}; import its WARCs into a new folder.")
         elif not all(
