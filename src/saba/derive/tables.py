@@ -28,6 +28,7 @@ from saba.records import SabaError
 DERIVATION = 1
 
 _MEMORY_MB, _MOST_MEMORY_MB, _BYTES_PER_PAGE = 1200, 3000, 400
+_LOG_MEMORY_MB, _BYTES_PER_LINE = 500, 60
 
 # Up to so many visits, threads and files cost more than they save: tables stay in memory, and only the two
 # that other commands start from are kept.
@@ -143,7 +144,13 @@ class Tables:
             if not self.small:
                 self.connection.execute(f"SET threads = {min(os.cpu_count() or 1, _MOST_THREADS)}")
             self.connection.execute(f"CREATE SCHEMA {self.schema}; {self._session}")
-            self._open_parts("rows", "visits", VISIT_COLUMNS)
+            stored = self._open_parts("rows", "visits", VISIT_COLUMNS)
+            if "link_kinds" in stored:
+                self.connection.execute(f"SET memory_limit = '{_MEMORY_MB}MB'")
+            elif beside is None:
+                # DuckDB fills whatever it may, and rows from logs need little.
+                lean = min(max(_LOG_MEMORY_MB, collection.visit_count * _BYTES_PER_LINE // 10**6), _MEMORY_MB)
+                self.connection.execute(f"SET memory_limit = '{lean}MB'")
             self._open_parts("notes", "notes", NOTE_COLUMNS)
         except BaseException:
             self.close()
@@ -270,7 +277,8 @@ class Tables:
             if folder != self._kept:
                 shutil.rmtree(folder, ignore_errors=True)
 
-    def _open_parts(self, view: str, kind: str, columns: dict[str, str]) -> None:
+    def _open_parts(self, view: str, kind: str, columns: dict[str, str]) -> set[str]:
+        """Gives the columns that the parts hold."""
         paths = self.collection.paths(kind)
         source, present = "(SELECT 1 WHERE false)", set()
         try:
@@ -288,3 +296,4 @@ class Tables:
             raise SabaError(
                 f"A part of {self.collection.folder} is damaged ({cause}); restore it."
             ) from error
+        return present
