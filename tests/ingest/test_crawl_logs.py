@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from support.archives import article, record, response, select, write
+from support.archives import article, log_line, record, response, select, write
 from support.imports import damage, quick_import, stored
 
 DIGEST = "G7HRM7BGOKSKMSXZAHMUQTTV53QOFSMK"
@@ -66,3 +66,17 @@ def test_extracted_text_counts_only_where_its_page_is_absent(tmp_path):
     wet = [record("conversion", url, article(1).encode()[70:], Content_Type="text/plain") for url in urls]
     quick_import(tmp_path / "out", write(tmp_path / "a.warc", WARC), write(tmp_path / "a.wet", wet))
     assert stored(tmp_path / "out", "origin", "language") == [("response", "en"), ("resource", "en")]
+
+
+def test_long_lines_that_almost_parse_do_not_stall_the_import(tmp_path):
+    # With a pattern that backtracks, either line takes minutes or more.
+    start = CRAWL_LOG.partition(b"text/dns")[0]
+    crawl_log = write(tmp_path / "crawl.log", [CRAWL_LOG, start, b" " * 900_000, b"x\n"])
+    access_log = write(
+        tmp_path / "access.log", [log_line("/"), b'[01/May/2024:10:00:00 +0000] "' * 30_000, b"\n"]
+    )
+    quick_import(tmp_path / "out", crawl_log, access_log)
+    assert damage(tmp_path / "out") == [
+        f"{crawl_log}, line 6: not a line of this log",
+        f"{access_log}, line 2: not a line of this log",
+    ]

@@ -26,7 +26,7 @@ COMMON = re.compile(
     rb"^(?:[ \t]*+"
     + _VIRTUAL_HOST
     + rb"""
-    (?:[^\[\n]*+\[)+? (\d{1,4}[/-][^\]\n]{12,40}+)\] [ \t]++ (?:[^\s"]++[ ])?
+    (?:[^\[\n]*+\[){1,6}? (\d{1,4}[/-][^\]\n]{12,40}+)\] [ \t]++ (?:[^\s"]++[ ])?
     "((?:[^"\\\n]++ | \\(?!"[ ]\d{3}[ ][\d-]++(?:[ ]"[^"\n]*+"[ ]"|\r?$)). | \\ | "(?![ \t]++(?:\d{3}|-)\s))*+)"
     [ \t]++ (\d{3}|-) [ \t]++ (\d{1,15}+|-) (?!\S) ()[^\n]*+ | [^\n]*+ )\n""",
     re.MULTILINE | re.VERBOSE,
@@ -43,7 +43,7 @@ PATTERNS = {"common": (COMMON, (0, 1, 2, 3, 4, 5)), "squid": (SQUID, (0, 1, 4, 2
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(rb"(\d\d?/\w{3}/\d{4})[: ](\d\d):(\d\d):(\d\d(?:\.\d+)?)(?: ?([+-])(\d\d):?(\d\d))?")
-_REQUEST = re.compile(rb"([A-Za-z_-]{1,30})[ \t]+(.+?)(?: +HTTP/[\d.]*)?")
+_REQUEST = re.compile(rb"([A-Za-z_-]{1,30})[ \t]++(.+?)(?: HTTP/[\d.]*+)?")
 # Most requests are for a path that normalising would leave as it is.
 _PLAIN_REQUEST = re.compile(
     rb"[A-Z]{3,4} (?!/(?i:robots|sitemap|wp-sitemap))"

@@ -11,8 +11,9 @@ from saba.records import Capture, Discovery, Failure, Note, NoteKind, Origin, Sk
 from saba.web.urls import host_of
 
 _CRAWL_LOG = re.compile(
-    r"(\d{4}-\d\d-\d\dT\S+|\d{17}) +(-?\d{1,5}) +(\d{1,15}|-) +(\S+) +(\S+) +\S+ +(.+?) +#\d+"
-    r"(?: +(?:(\d{14,17})\S*|-) +(\S+)(.*))?"
+    r"(\d{4}-\d\d-\d\dT\S+|\d{17}) ++(-?\d{1,5}) ++(\d{1,15}|-) ++(\S++) ++(\S++) ++\S++ "
+    r" *+(\S++(?: ++[^\s#]\S*+)*+) ++#\d++"
+    r"(?: ++(?:(\d{14,17}+)\S*+|-) ++(\S++)(.*))?"
 )
 _CDXJ = re.compile(r"\S+ (\d{12,17}|\d{4}-\d\d-\d\dT\S+) (?:\w+ )?(\{.*\})")
 _CDX_HEADER = re.compile(r"\s*CDX((?: +[A-Za-z])+)\s*")

@@ -59,8 +59,9 @@ class LogTable:
             partial(_request_columns, shard.choices),
             url=_TEXT, site=_TEXT, domain=_TEXT, role=_TEXT, technology=_TEXT, dynamic=pa.bool_(), sampled=pa.bool_(),
         )  # fmt: skip
-        self._statuses = _Distinct(_status, status=pa.int32(), failure=_TEXT, verdict=_TEXT, reason=_TEXT)
-        self._media_types = _Distinct(lambda text: (media_type_of(text.decode("latin-1")),), media_type=_TEXT)
+        self._answers = _Distinct(
+            _answer, status=pa.int32(), failure=_TEXT, verdict=_TEXT, reason=_TEXT, media_type=_TEXT
+        )
 
     def add(self, block: bytes) -> list[int]:
         """Take whole lines; gives the places, from 0, of those that are not the log's."""
@@ -75,8 +76,7 @@ class LogTable:
             self._times.append(times[times != _NO_TIME])
             self._sizes.append(np.array(sizes, np.int64))
             self._requests.add(map(itemgetter(request, host), rows))
-            self._statuses.add(map(itemgetter(status), rows))
-            self._media_types.add(map(itemgetter(media_type), rows))
+            self._answers.add(map(itemgetter(status, media_type), rows))
         return bad
 
     def finish(self) -> tuple[int, bytes]:
@@ -92,14 +92,21 @@ class LogTable:
                 "origin": pa.repeat(Origin.LOG.value, len(times)),
                 "truncated": pa.repeat(False, len(times)),
                 **self._requests.columns(),
-                **self._statuses.columns(),
-                **self._media_types.columns(),
+                **self._answers.columns(),
             }
         )
         if self._shard.choices.sample < 1:
             table = table.filter(table["sampled"])
         sink = pa.BufferOutputStream()
-        pq.write_table(table.drop_columns("sampled"), sink, compression="zstd", compression_level=1)
+        texts = [field.name for field in table.schema if field.type == _TEXT]
+        pq.write_table(
+            table.drop_columns("sampled"),
+            sink,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=[*texts, "status"],
+            write_statistics=["id", "time", "role", "origin", "status", "verdict"],
+        )
         return len(table), sink.getvalue().to_pybytes()
 
 
@@ -133,9 +140,11 @@ def _microseconds(stamps: list[bytes]) -> Any:
     return starts + (tens * 10 + ones).astype(np.int64) * 10**6 * (usual & (starts != _NO_TIME))
 
 
-def _status(text: bytes) -> tuple[Any, ...]:
+def _answer(line: tuple[bytes, bytes]) -> tuple[Any, ...]:
+    text, content_type = line
     # Squid writes 000 where no answer came.
     status = int(text) or None if text.isdigit() else None
     failure = None if status else Failure.RESET
     judgement = judge_status(status, failure)
-    return status, failure, judgement.verdict, judgement.reason if status else "the log shows no answer"
+    reason = judgement.reason if status else "the log shows no answer"
+    return status, failure, judgement.verdict, reason, media_type_of(content_type.decode("latin-1"))
