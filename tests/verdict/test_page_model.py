@@ -1,5 +1,7 @@
 """The shipped model on small pages, written for these tests and absent from its training."""
 
+import json
+
 import pytest
 
 from saba.verdict.model import SHIPPED_MODEL, load_model
@@ -168,8 +170,9 @@ def test_a_numbered_catalogue_is_ok_throughout():
     assert {judge(form.format(number)).verdict for form in forms for number in range(395, 530)} == {"ok"}
 
 
-def test_the_shipped_model_is_small():
+def test_the_shipped_model_is_small_and_has_its_error_rates():
     assert SHIPPED_MODEL.stat().st_size < 5_000_000
+    assert MODEL.name in json.loads(SHIPPED_MODEL.with_name("error_rates.json").read_text())["models"]
 
 
 def test_users_extend_the_signatures(tmp_path, monkeypatch):
