@@ -116,7 +116,9 @@ class Analyser:
             for visit, each in zip(visits, captures, strict=True)
             if has_text(each)
         ]
-        pages = [(visit, capture, self._parse(visit, text)) for visit, capture, text in texts]
+        pages = [
+            (visit, capture, self._parse(visit, text, capture.body or b"")) for visit, capture, text in texts
+        ]
         marked_up = [each for each in pages if each[0].media_type in HTML_TYPES]
         for visit, capture, page in marked_up:
             _read_markup(visit, page, capture.headers)
@@ -136,14 +138,17 @@ class Analyser:
             self._read_links(visit, page)
         return visits
 
-    def _parse(self, visit: Visit, text: str) -> Page:
+    def _parse(self, visit: Visit, text: str, body: bytes) -> Page:
         if visit.media_type == "text/css":
             return Page(
                 "", links=[(found, "", LinkKind.EMBED.value) for found in _STYLE_REFERENCE.findall(text)]
             )
         if visit.media_type == "text/plain":
             return Page("", text=" ".join(text.split()))
-        return parse_page(text, contexts=self._settings.contexts)
+        as_sent = (
+            visit.charset == "utf-8" and body[:1] == b"<" and body[-1:].isascii() and "\ufffd" not in text
+        )
+        return parse_page(text, contexts=self._settings.contexts, utf8=body if as_sent else b"")
 
     def _read_links(self, visit: Visit, page: Page) -> None:
         if not self._settings.links:

@@ -18,7 +18,28 @@ HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 
 _INVISIBLE = ["script", "style", "template", "svg", "select", "datalist", "iframe", "noembed", "noframes"]
 _FRAME = "nav,footer,aside,[role=navigation],[role=contentinfo],[role=banner],body>header"
-_SOURCES = "a,link,img,script,meta,base,iframe,frame,area,input,source,video,audio,embed,object"
+_HEADINGS = ("h1", "h2", "h3")
+# Each walk of the tree costs half as much as the parse, and more for every tag that it looks for.
+_SOURCES = ":is([href],[src],[srcset],meta,script,input,object)"
+_OTHER_SOURCES = frozenset(
+    {
+        "link",
+        "img",
+        "script",
+        "meta",
+        "base",
+        "iframe",
+        "frame",
+        "input",
+        "source",
+        "video",
+        "audio",
+        "embed",
+        "object",
+    }
+)
+_LANDMARKS = f"h1,h2,h3,noscript,{_FRAME}"
+_ODD_SPACES = [character for character in map(chr, range(0x3001)) if character.isspace() and character != " "]
 _EMBEDDED_RELATIONS = frozenset({"stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload"})
 _FOLLOWED_RELATIONS = frozenset({"next", "prev", "canonical"})
 _REFRESH = re.compile(r"""\s*(\d*)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
@@ -62,14 +83,17 @@ def looks_like_html(body: bytes) -> bool:
     return bool(_LOOKS_LIKE_HTML.match(body, 0, 1024))
 
 
-def parse_tree(html: str) -> LexborHTMLParser:
+def parse_tree(html: str | bytes) -> LexborHTMLParser:
     # With events on, each <option> rescans its list.
     return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def parse_page(html: str, *, contexts: bool = False, links: bool = True) -> Page:
-    """Without `links`, which are a third of the cost, `base`, `licence` and the links stay empty."""
-    tree = parse_tree(html)
+def parse_page(html: str, *, contexts: bool = False, links: bool = True, utf8: bytes = b"") -> Page:
+    """Without `links`, which are a third of the cost, `base`, `licence` and the links stay empty.
+
+    `utf8` is the same page as bytes, where the caller has them, which saves encoding it again.
+    """
+    tree = parse_tree(utf8 or html)
     page = Page(html)
     if (root := tree.root) is not None:
         attributes = root.attributes
@@ -104,7 +128,8 @@ def _read_references(tree: LexborHTMLParser, page: Page, contexts: bool) -> None
     for node in tree.css(_SOURCES):
         tag, attributes = node.tag, node.attributes
         if tag != "a" and tag != "area":
-            _read_other(node, tag, attributes, page)
+            if tag in _OTHER_SOURCES:
+                _read_other(node, tag, attributes, page)
             continue
         reference = attributes.get("href")
         if not reference or reference[0] == "#" or len(links) > MAX_LINKS:
@@ -177,9 +202,14 @@ def _read_link_element(attributes: dict[str, str | None], page: Page) -> None:
 def _read_text(body: LexborNode, page: Page) -> None:
     attributes = body.attributes
     page.body_names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".strip()
-    page.noscript_text = _single_spaced(_take_out(body.css("noscript")))
-    frame = _take_out(body.css(_FRAME))
-    page.headings = [one_line(node.text(separator=" ")) for node in body.css("h1,h2,h3")[:_MAX_HEADINGS]]
+    landmarks, frame = body.css(_LANDMARKS), ""
+    if any(node.tag == "noscript" for node in landmarks):
+        page.noscript_text = _single_spaced(_take_out([node for node in landmarks if node.tag == "noscript"]))
+        landmarks = body.css(_LANDMARKS)
+    if menus := [node for node in landmarks if node.tag not in _HEADINGS]:
+        frame = _take_out(menus)
+        landmarks = body.css(",".join(_HEADINGS))
+    page.headings = [one_line(node.text(separator=" ")) for node in landmarks[:_MAX_HEADINGS]]
     pieces = _pieces(body)
     if not pieces.strip():
         pieces, frame = frame, ""
@@ -197,7 +227,13 @@ def _pieces(node: LexborNode) -> str:
 
 
 def _single_spaced(text: str) -> str:
-    return " ".join(text.split())
+    if len(text) < _NEXT_TO_NO_TEXT:
+        return " ".join(text.split())
+    # The same, without a string for every word.
+    for space in _ODD_SPACES:
+        if space in text:
+            text = text.replace(space, " ")
+    return " ".join(filter(None, map(str.strip, text.split("  "))))
 
 
 def _take_out(nodes: list[LexborNode]) -> str:
