@@ -83,7 +83,7 @@ def test_progress_is_live_on_a_terminal(tmp_path):
         command = [*SABA, "crawl", "a.ir", "-o", tmp_path, "--connect-to", web.connect_to, "--delay", "0.2"]
         subprocess.run(command, stderr=other_end, env=environment(), check=True)
     shown = os.read(terminal, 2**16).decode()
-    assert "\r\x1b[K1 pages on 1 sites" in shown
+    assert "\r\x1b[K1 page on 1 site" in shown
     assert "queued" in shown
 
 

@@ -111,6 +111,17 @@ def test_what_was_not_asked_for_has_its_cause(crawled):
     assert csv.split() == ["url,cause", "http://a.ir/private,robots"]
 
 
+def test_sql_writes_a_file_in_the_format_of_its_extension(crawled, tmp_path):
+    run_saba(
+        "sql",
+        crawled[0],
+        "SELECT title, '=1' AS sum FROM pages WHERE url = 'http://a.ir/'",
+        "-o",
+        tmp_path / "a.csv",
+    )
+    assert (tmp_path / "a.csv").read_bytes().decode() == "\ufefftitle,sum\r\nقنات,'=1\r\n"
+
+
 def test_warcio_finds_the_archives_valid(crawled):
     warcs = list((crawled[0] / "warc").iterdir())
     command = [sys.executable, "-c", "from warcio.cli import main; main()", "check", "-v", *warcs]

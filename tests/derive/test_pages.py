@@ -175,6 +175,14 @@ def test_sent_home_and_login_walls(tmp_path):
     }
 
 
+def test_an_honest_probe_speaks_only_for_its_own_kind_of_url(tmp_path):
+    answers = [capture("http://a.ir/", page(1)), probe("http://a.ir/qzx.html", "", 404)]
+    found = verdicts(
+        tmp_path, [*answers, moved("http://a.ir/old/news", "/"), moved("http://a.ir/a.html", "/")]
+    )
+    assert (found["http://a.ir/old/news"], found["http://a.ir/a.html"]) == ("soft_404", "redirect")
+
+
 def test_a_site_has_one_verdict(tmp_path):
     make_collection(
         tmp_path,

@@ -61,4 +61,4 @@ def command(seeds: tuple[str, ...], output: str, **options: Any) -> None:
     except KeyboardInterrupt:
         click.echo("Stopped. Run the same command again to resume.", err=True)
         raise
-    print_result(result)
+    print_result(result, status.last)

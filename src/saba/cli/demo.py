@@ -14,7 +14,7 @@ def command(output: str) -> None:
 
     with StatusLine() as status:
         result = demo(output, progress=status.show_crawl)
-    print_result(result)
+    print_result(result, status.last)
     folder = shlex.quote(output)
     query = "SELECT url, verdict, reason FROM pages WHERE verdict <> 'ok'"
     click.echo(f'Next, try:\n  saba search {folder} باغ\n  saba sql {folder} "{query}"', err=True)

@@ -27,6 +27,7 @@ class StatusLine(logging.Handler):
         self._live = sys.stderr.isatty()
         self._printed = time.monotonic()
         self._warnings = 0
+        self.last: Progress | None = None
         self._samples: deque[tuple[float, int]] = deque()
 
     def __enter__(self) -> Self:
@@ -54,13 +55,14 @@ class StatusLine(logging.Handler):
         return (done - before) / (now - since) if now > since else 0.0
 
     def show_crawl(self, progress: "Progress") -> None:
+        self.last = progress
         parts = [
-            f"{progress.pages:,} pages on {progress.sites:,} sites",
+            f"{counted(progress.pages, 'page')} on {counted(progress.sites, 'site')}",
             "waiting for the connection"
             if progress.offline
             else f"{self.rate(progress.requests):,.1f} a second",
             f"{progress.queued:,} queued",
-            f"{progress.errors:,} errors",
+            counted(progress.errors, "error"),
         ]
         if progress.harvest is not None:
             parts.append(f"{progress.harvest:.0%} in focus")
@@ -78,15 +80,26 @@ class StatusLine(logging.Handler):
         sys.stderr.flush()
 
 
-def print_result(result: "CrawlResult") -> None:
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def print_result(result: "CrawlResult", last: "Progress | None") -> None:
     verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in result.verdicts.items() if count)
-    lines = [f"{result.pages:,} pages on {result.sites:,} sites" + (f": {verdicts}" if verdicts else "")]
+    lines = [
+        f"{counted(result.pages, 'page')} on {counted(result.sites, 'site')}{': ' * bool(verdicts)}{verdicts}"
+    ]
+    if last is not None and last.harvest is not None:
+        lines.append(f"{last.harvest:.0%} of the pages of text are in focus.")
     if result.verdicts.get("unreachable") == result.pages:
         lines.append(
             "No site answered. If the fault was your connection's, run it again with --retry-failed."
         )
-    if result.stopped_by:
+    elif result.stopped_by:
+        flag = "--" + result.stopped_by.replace("_", "-")
         lines.append(
-            "A limit ended the run, and URLs still wait; run it again, with a higher limit if need be."
+            f"{flag} ended the run, and URLs still wait; to go on, run it again with a higher limit."
         )
+    elif result.pages and last is not None and not last.requests:
+        lines.append("Nothing was left to fetch. To see what has changed since, run `saba revisit`.")
     print(*lines, f"Report: {remote_url(result.report) or result.report}", sep="\n", file=sys.stderr)

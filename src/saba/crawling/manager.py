@@ -145,6 +145,7 @@ class Manager:
                 self._admission.note_skipped(entry, cause)
             self._breathe()
         self._commit()
+        self._show(offline=False)
         return stopped_by if self._frontier.tally.queued else None
 
     async def _fetch_all(self) -> SkipCause | None:

@@ -35,7 +35,10 @@ def run_query(
             cursor.execute(query)
             yield _distinct([column[0] for column in cursor.description or ()]), _rows(cursor)
         except duckdb.Error as error:
-            cause = " ".join(str(error).partition("\nLINE")[0].split()).rstrip(".!?")
+            # DuckDB's guess at a mistyped table is among its own, not our views.
+            cause = " ".join(
+                re.split(r"\nLINE|(?<=does not exist!)\nDid you mean", str(error))[0].split()
+            ).rstrip(".!?")
             raise SabaError(f"{cause}; the views are {', '.join(PUBLIC_VIEWS)}.") from error
 
 

@@ -3,7 +3,7 @@
 from saba.records import Failure
 
 _BY_STATUS = {408: 1, 429: 2, 500: 1, 502: 2, 503: 2, 504: 1}
-_BY_FAILURE = {Failure.CONNECT: 2, Failure.RESET: 2, Failure.TIMEOUT: 1, Failure.TLS: 1, Failure.DNS: 1}
+_BY_FAILURE = {Failure.CONNECT: 1, Failure.RESET: 2, Failure.TIMEOUT: 1, Failure.TLS: 1, Failure.DNS: 1}
 # A host that keeps failing is not helped by being asked three times for everything.
 _HOPELESS_ERRORS = 8
 

@@ -56,7 +56,7 @@ def judge_redirect(
         return None
     if urls_sent_there >= _MANY_SENT_HOME:
         return Judgement(Verdict.SOFT_404, f"is one of {urls_sent_there} URLs that redirect to the home page")
-    if not probe_ends and _names_a_document(url):
+    if _names_a_document(url) and not any(_section(probe.url) == _section(url) for probe in probe_ends):
         return Judgement(Verdict.SOFT_404, "names a page of its own, but redirects to the home page")
     return None
 
@@ -76,6 +76,12 @@ def _keeps_its_name(url: str, end_url: str) -> bool:
         return False
     numbers = set(_NUMBER.findall(folder_path(url))) - {"404"}
     return own_name(url) == own_name(end_url) or not numbers.isdisjoint(_NUMBER.findall(folder_path(end_url)))
+
+
+def _section(url: str) -> tuple[list[str], str, bool]:
+    """A probe speaks only for URLs like itself: another folder or script may send what it lacks home."""
+    folders = folder_path(url).strip("/").split("/")[:-1]
+    return [_NUMBER.sub("0", folder) for folder in folders[:1]], extension_of(url), names_an_item(url)
 
 
 def _place(url: str) -> tuple[str, str]:

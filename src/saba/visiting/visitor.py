@@ -19,6 +19,9 @@ from saba.web.urls import host_of, origin_of
 # A host that asks for a longer wait than this is not waited for.
 MAX_WAIT_SECONDS = 300.0
 
+_RECONNECT_SECONDS = 0.25
+_NO_REQUEST_SENT = (Failure.CONNECT, Failure.TLS, Failure.CERTIFICATE)
+
 
 class Visitor:
     """Any number of tasks may use it at once; the gates keep each host to one request."""
@@ -71,7 +74,10 @@ class Visitor:
             status = (
                 None if outcome.visit.failure in (Failure.RESET, Failure.TIMEOUT) else outcome.visit.status
             )
-            self.gates.heed(gate, status, outcome.retry_after)
+            if outcome.visit.failure in _NO_REQUEST_SENT:
+                gate.close_for(_RECONNECT_SECONDS)  # No server was burdened, so there is nothing to back off from.
+            else:
+                self.gates.heed(gate, status, outcome.retry_after)
         if outcome.visit.status is not None and self.on_answer is not None:
             self.on_answer(outcome.visit)
         return outcome
