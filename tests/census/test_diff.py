@@ -69,3 +69,9 @@ def test_the_command_writes_text_and_data(folders, tmp_path):
     table = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
     assert [row["change"] for row in table] == [json.loads(line)["change"] for line in lines]
     assert len(lines) == 14
+
+
+def test_a_site_asked_only_for_a_url_that_never_lived_has_not_died(tmp_path):
+    make_collection(tmp_path / "old", [capture("http://a.ir/", "<p>A page that is alive and well.</p>")])
+    make_collection(tmp_path / "new", [capture("http://a.ir/typo", status=404)])
+    assert [each.change for each in saba.diff(tmp_path / "old", tmp_path / "new")] == ["not_attempted"]

@@ -1,5 +1,6 @@
 """`saba.import_files`."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Callable, Iterable
@@ -14,6 +15,7 @@ from saba.collection.reader import Collection
 from saba.collection.runs import run_note
 from saba.collection.writer import CollectionWriter
 from saba.derive.tables import Tables
+from saba.formats.access_logs import UNKNOWN_SITE
 from saba.ingest.coordinator import Coordinator, Tally
 from saba.ingest.executors import Cluster, Executor, Processes
 from saba.ingest.inputs import is_stream
@@ -25,6 +27,9 @@ from saba.ingest.streams import keep_in_collection
 from saba.records import SabaError
 from saba.reporting.publish import publish
 from saba.verdict.model import load_model
+from saba.web.urls import host_of
+
+_log = logging.getLogger(__name__)
 
 Paths = str | Path | Iterable[str | Path]
 
@@ -106,6 +111,8 @@ def import_files(
         summary, tally = publish(writer.folder), coordinator.tally
         with Tables(Collection(writer.folder)) as tables:
             unresolved = count_unresolved(tables)
+            if tally.rows and tables.fetch("FROM rows WHERE site = ? LIMIT 1", [host_of(UNKNOWN_SITE)]):
+                _log.warning("a log names no host, so its pages are under %s; --site names it", UNKNOWN_SITE)
     url = remote_url(output)
     report = f"{url}/{summary.path.name}" if url else summary.path
     return Imported(

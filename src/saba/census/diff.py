@@ -44,9 +44,11 @@ class _Side(NamedTuple):
     reason: str | None
     skip_cause: str | None
     cut_short: bool | None
+    has_home: bool
 
 
 _CLOSED = (Verdict.BLOCKED, Verdict.LOGIN)
+_OF_ONE_PAGE = (Verdict.NOT_FOUND, Verdict.SOFT_404, Verdict.ERROR)
 _LIMITS = (
     SkipCause.MAX_DEPTH, SkipCause.MAX_PAGES, SkipCause.MAX_PAGES_PER_SITE, SkipCause.MAX_TIME, SkipCause.MAX_DISK,
     SkipCause.ASKED_TO_WAIT, SkipCause.ROBOTS_UNAVAILABLE,
@@ -65,7 +67,8 @@ _SIDE = f"""
         FROM {{0}}.skipped GROUP BY site
     )
     SELECT site, coalesce(sites.verdict, CASE WHEN unreached.reason IS NOT NULL THEN 'unreachable' END) AS verdict,
-           ok_pages, coalesce(reasons.reason, unreached.reason) AS reason, cause, cut_short
+           ok_pages, coalesce(reasons.reason, unreached.reason) AS reason, cause, cut_short,
+           site IN (SELECT site FROM {{0}}.pages WHERE regexp_full_match(url, '[a-z]+://[^/]*/')) AS has_home
     FROM {{0}}.sites LEFT JOIN reasons USING (site) FULL JOIN unreached USING (site) FULL JOIN skips USING (site)
 """
 
@@ -88,7 +91,7 @@ def compare_sites(old: Tables, new: Tables) -> Iterator[SiteChange]:
         WHERE old.verdict IS NOT NULL OR new.verdict IS NOT NULL ORDER BY site
     """
     for site, *fields, died, unasked in old.stream(query):
-        before, after = _Side(*fields[:5]), _Side(*fields[5:])
+        before, after = _Side(*fields[:6]), _Side(*fields[6:])
         change, reason = _judge(before, after, died, unasked)
         yield SiteChange(site, change, before.verdict, after.verdict, before.pages, after.pages, died, reason)
 
@@ -108,6 +111,8 @@ def _judge(old: _Side, new: _Side, died: int, unasked: int) -> tuple[Change, str
         return Change.PARKED, reason
     if new.verdict in _CLOSED and old.verdict not in _CLOSED:
         return Change.BLOCKED, reason
+    if old.verdict == Verdict.OK and new.verdict in _OF_ONE_PAGE and not died and not new.has_home:
+        return Change.NOT_ATTEMPTED, "neither its home page nor any page that was alive was asked for"
     if new.verdict in DEAD and old.verdict not in (*DEAD, Verdict.NOT_FETCHED):
         return Change.DIED, reason
     if new.verdict == Verdict.REDIRECT and old.verdict != Verdict.REDIRECT:

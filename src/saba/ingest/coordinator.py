@@ -87,7 +87,9 @@ class Coordinator:
         )
         if entry.choices != choices:
             options = " ".join(entry.choices.as_arguments()) or "no options"
-            detail = f"{source.name} was first imported with {options}, which still holds for it"
+            detail = (
+                f"{source.name} was first imported with {options}, which still holds for it; use a new folder"
+            )
             self.tell(warning_note("other_options", detail))
         if self._originals is None:
             self.tally.files += not entry.finished

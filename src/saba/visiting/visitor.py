@@ -75,7 +75,9 @@ class Visitor:
                 None if outcome.visit.failure in (Failure.RESET, Failure.TIMEOUT) else outcome.visit.status
             )
             if outcome.visit.failure in _NO_REQUEST_SENT:
-                gate.close_for(_RECONNECT_SECONDS)  # No server was burdened, so there is nothing to back off from.
+                gate.close_for(
+                    _RECONNECT_SECONDS
+                )  # No server was burdened, so there is nothing to back off from.
             else:
                 self.gates.heed(gate, status, outcome.retry_after)
         if outcome.visit.status is not None and self.on_answer is not None:
