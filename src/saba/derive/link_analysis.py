@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 DAMPING = 0.85
 
 # The summed change at which an iteration stops. PageRank's error shrinks by DAMPING at every step.
-_TOLERANCE = 1e-7
-_HITS_TOLERANCE = 1e-6
+# A larger graph spreads it over more pages, and pays more for a step.
+_TOLERANCES, _TOLERANCE_PER_NODE = (1e-7, 1e-5), 1e-11
 _MAX_STEPS = 200
 _NODES_AT_ONCE = 2**12
 
@@ -20,6 +20,7 @@ class Edges:
     def __init__(self, out_degree: NDArray[np.int64], targets: NDArray[np.int32]) -> None:
         self.size = len(out_degree)
         self.out_degree = out_degree
+        self.tolerance = min(max(self.size * _TOLERANCE_PER_NODE, _TOLERANCES[0]), _TOLERANCES[1])
         linking = np.flatnonzero(out_degree)
         starts = np.concatenate(([0], out_degree[linking].cumsum()))
         # Pieces that fit the processor's cache: their nodes, where each one's edges start, and the targets.
@@ -55,7 +56,7 @@ def pagerank(edges: Edges, members: NDArray[np.bool_]) -> Scores:
     for _ in range(_MAX_STEPS):
         before, ranks = ranks, edges.push(ranks * passed) * inside
         ranks += (1 - ranks.sum()) * even
-        if np.abs(ranks - before).sum() < _TOLERANCE:
+        if np.abs(ranks - before).sum() < edges.tolerance:
             break
     return ranks
 
@@ -69,6 +70,6 @@ def hits(edges: Edges, members: NDArray[np.bool_]) -> tuple[Scores, Scores]:
         authorities /= authorities.sum() or 1
         hubs = edges.pull(authorities) * inside
         hubs /= hubs.sum() or 1
-        if np.abs(hubs - before).sum() < _HITS_TOLERANCE:
+        if np.abs(hubs - before).sum() < 10 * edges.tolerance:
             break
     return hubs, authorities
