@@ -181,3 +181,8 @@ def test_the_command(web, tmp_path):
 def test_a_report_does_not_overwrite_its_collection(web, report):
     with pytest.raises(saba.SabaError, match="part of a collection"):
         report.save(web / "manifest.json")
+
+
+def test_an_unknown_extension_is_refused(report, tmp_path):
+    with pytest.raises(saba.SabaError, match=r"as \.pdf"):
+        report.save(tmp_path / "a.pdf")

@@ -69,8 +69,9 @@ def measure(scope: Scope) -> Census:
 def _requests(scope: Scope) -> Census:
     ours = "if(role = 'page', url IN (SELECT url FROM counted), site IN (SELECT site FROM counted))"
     source = f"rows WHERE {scope.tables.in_period} AND {ours if scope.narrowed else 'true'}"
+    hosts = "count(DISTINCT site) FILTER (role IN ('page', 'tunnel') OR url LIKE 'http%')"
     [(requests, tunnels, contacted)] = scope.tables.fetch(
-        f"SELECT count(*) FILTER (role = 'page'), count(*) FILTER (role = 'tunnel'), count(DISTINCT site) FROM {source}"
+        f"SELECT count(*) FILTER (role = 'page'), count(*) FILTER (role = 'tunnel'), {hosts} FROM {source}"
     )
     scope.tally({"request_status": Facet(STATUS_CLASS, STATUS_CLASSES)}, f"{source} AND role = 'page'")
     return {"requests": requests, "tunnels": tunnels, "hosts_contacted": contacted}

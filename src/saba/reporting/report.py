@@ -54,7 +54,11 @@ class Report:
         by_extension = {extension: name for name, extension in _EXTENSIONS.items()} | {
             ".markdown": "markdown"
         }
-        format = format or by_extension.get(target.suffix.lower(), "html")
+        format = format or (by_extension | {".htm": "html", "": "html"}).get(target.suffix.lower())
+        if format is None:
+            raise SabaError(
+                f"A report cannot be written as {target.suffix}; use .html, .json, .csv or .md, or give --format."
+            )
         if target.name in (layout.MANIFEST, layout.STATE) and target.with_name(layout.STATE).exists():
             raise SabaError(f"{target} is part of a collection; give the report another name.")
         # Excel reads UTF-8 only after a byte-order mark.

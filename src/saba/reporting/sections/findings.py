@@ -65,9 +65,14 @@ def _life(web: Web) -> Iterator[Text]:
         yield Text("findings.rot" if rot["dead"] else "findings.no_rot", values)
         if rot["soft_dead"]:
             yield Text("findings.soft", values)
+        if lookup(census, "graph.external_links"):
+            yield Text("findings.unchecked")
     elif census["pages"]:
         share = lookup(census, "shares.verdicts.rows.ok.percent") or 0
-        yield Text("findings.ok", {"share": Cell(share, "percent")})
+        yield Text(
+            "findings.ok_by_status" if census["pages_from_logs"] == census["pages"] else "findings.ok",
+            {"share": Cell(share, "percent")},
+        )
 
 
 def _leading(web: Web, key: str, most: int) -> list[Text]:
