@@ -4,10 +4,10 @@ from datetime import date
 import pytest
 
 from saba.records import Failure, SkipCause, Verdict
-from saba.reporting.jalali import to_jalali
 from saba.reporting.locale import load_locale
 from saba.reporting.wording import Wording
 from saba.verdict.status import judge_status
+from saba.web.jalali import to_jalali
 
 ENGLISH, PERSIAN = load_locale("en"), load_locale("fa")
 

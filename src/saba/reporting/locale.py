@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from saba.records import SabaError
-from saba.reporting.jalali import to_jalali
+from saba.web.jalali import to_jalali
 
 LOCALES = Path(__file__).parent / "locales"
 

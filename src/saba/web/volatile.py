@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from saba.web.datafiles import load_lists
+from saba.web.jalali import to_jalali
 from saba.web.text import HALF_SPACE, fold
 
 _DAY = 86_400
@@ -108,17 +109,8 @@ def _is_today(text: str, time: float) -> bool:
     named = [_months()[word] for word in _LETTERS.findall(text) if word in _months()]
     for hours in (-12, 0, 14):
         today = datetime.fromtimestamp(time + hours * 3600, UTC).date()
-        for year, month, day in ((today.year, today.month, today.day), _jalali(today)):
+        for year, month, day in ((today.year, today.month, today.day), to_jalali(today)):
             spellings = ([year, month, day], [day, month, year], [month, day, year], [day, year], [day])
             if numbers in spellings and named in ([], [month]):
                 return True
     return False
-
-
-def _jalali(day: date) -> tuple[int, int, int]:
-    # The 33-year cycle, counted from 1 Farvardin 979; it is exact throughout the life of the web.
-    cycles, days = divmod((day - date(1600, 3, 20)).days, 12053)
-    fours, days = divmod(days, 1461)
-    years, days = (0, days) if days < 366 else divmod(days - 1, 365)
-    month, days = divmod(days, 31) if days < 186 else divmod(days - 6, 30)
-    return 979 + 33 * cycles + 4 * fours + years, month + 1, days + 1

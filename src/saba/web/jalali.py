@@ -1,4 +1,4 @@
-"""The Solar Hijri calendar, by the 33-year cycle, which agrees with the official one from 1800 to 2120."""
+"""The Solar Hijri calendar, by its 33-year cycle."""
 
 from datetime import date
 
