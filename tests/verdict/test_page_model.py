@@ -42,6 +42,7 @@ def plain(title, text):
         plain("Погода", "Сегодня в Москве не будет дождя, а завтра похолодает."),
         plain("Contact", "Write to us at 404 Main Street, or call 404-555-0101."),
         plain("Bakery", "Fresh bread every morning. Our new cakes are for sale from Monday."),
+        plain("Example Domain", "This domain is for use in illustrative examples in documents."),
         plain("example.org", "Notes on birds of the Caspian coast."),
         plain("News", "The council met on Monday.") + "<script src=/stats.js></script>",
         "<title>Photo</title><img src=a.jpg><script src=/stats.js></script>",

@@ -14,6 +14,7 @@ DEFAULT_MAX_TEXT = 1000
 
 _DATA = Path(__file__).parent / "data"
 _FILES = {
+    "living_pages.toml": (Verdict.OK, "known real page"),
     "filtering.toml": (Verdict.BLOCKED, "filtering page"),
     "bot_walls.toml": (Verdict.BLOCKED, "bot wall"),
     "parking.toml": (Verdict.PARKED, "parking page"),
