@@ -45,6 +45,7 @@ class Admission:
         self._filters, self._sorter = filters, sorter
         # Menus repeat on every page. A URL met lately at this depth or less needs no second look.
         self._recent: dict[str, int] = {}
+        self._left_out: dict[str, str] = {}  # Likewise, by the kind of link that the options refuse.
         self._traps_noted: dict[tuple[str, str], None] = {}
 
     def in_scope(self, url: str) -> bool:
@@ -74,10 +75,12 @@ class Admission:
         recent, new = self._recent, []
         if len(recent) > _MAX_RECENT:
             recent.clear()
+        if len(self._left_out) > _MAX_RECENT:
+            self._left_out.clear()
         for position, (url, kind) in enumerate(
             zip(visit.link_targets or (), visit.link_kinds or (), strict=True)
         ):
-            if recent.get(url, depth + 1) <= depth:
+            if recent.get(url, depth + 1) <= depth or self._left_out.get(url) == kind:
                 continue
             if not self.in_scope(url):
                 recent[url] = 0
@@ -96,6 +99,8 @@ class Admission:
                 rank = self._sorter.rank(entry.clues)
             if self.admit(entry, rank + self.rank_shift, objection):
                 new.append(url)
+            elif not self._filters.takes(kind):
+                self._left_out[url] = kind
         return new
 
     def redirect(self, source: Queued, target: str, set_cookie: str) -> None:

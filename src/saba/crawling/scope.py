@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from saba.crawling.frontier import Entry
 from saba.crawling.settings import CrawlSettings
-from saba.records import Discovery, SabaError, SkipCause
+from saba.records import Discovery, LinkKind, SabaError, SkipCause
 from saba.web.domains import domain_of, without_www
 from saba.web.patterns import UrlPatterns
 from saba.web.urls import extension_of, host_of, normalise
@@ -24,6 +24,11 @@ class Filters:
         self.obeys_nofollow = not settings.ignore_nofollow
         self.suffixes = tuple(_suffix(suffix) for suffix in settings.suffix)
 
+    def takes(self, link_kind: str) -> bool:
+        if link_kind == LinkKind.EMBED:
+            return self._settings.embeds and not self._settings.text_only
+        return link_kind != LinkKind.NOFOLLOW or not self.obeys_nofollow
+
     def objection(self, entry: Entry) -> SkipCause | None:
         settings, url = self._settings, entry.url
         if self._exclude and self._exclude.match(url):
@@ -33,7 +38,7 @@ class Filters:
             return None
         if self._include and not self._include.match(url):
             return SkipCause.EXCLUDED
-        if entry.discovery == Discovery.EMBED and (settings.text_only or not settings.embeds):
+        if entry.discovery == Discovery.EMBED and not self.takes(LinkKind.EMBED):
             return SkipCause.EMBED
         if settings.text_only and extension_of(url) in _NOT_TEXT:
             return SkipCause.NOT_TEXT

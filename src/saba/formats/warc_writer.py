@@ -7,6 +7,7 @@ census. docs/collection.md describes the `Saba-` fields and the kinds of metadat
 import os
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 
 import msgspec
 from isal import isal_zlib
@@ -125,4 +126,9 @@ def _new_id() -> str:
 
 def _date(seconds: float) -> str:
     whole, micro = divmod(round(seconds * 1e6), 10**6)
-    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(whole))}.{micro:06}Z"
+    return f"{_whole_second(whole)}.{micro:06}Z"
+
+
+@lru_cache(maxsize=64)
+def _whole_second(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))

@@ -128,6 +128,7 @@ def _is_session(pair: str) -> bool:
     return bool(_SESSION_KEY.fullmatch(value) and parameter_pattern("session_if_key").fullmatch(name))
 
 
+@lru_cache(maxsize=4096)
 def host_of(url: str) -> str:
     """The host without its port, in lower case; empty where there is none."""
     match = _AUTHORITY.match(url)
