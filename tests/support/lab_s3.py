@@ -25,6 +25,7 @@ def s3_store():
     if weed is None:
         pytest.skip("needs SeaweedFS; tests/lab/install_seaweedfs.sh installs it where there is micromamba")
     s3fs = pytest.importorskip("s3fs")
+    s3fs.S3FileSystem.clear_instance_cache()  # An earlier test's store had another port.
     names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
     ports = set()
     while len(ports) < len(names):

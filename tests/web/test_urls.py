@@ -74,7 +74,7 @@ def test_the_url_rule(path, technology):
 def test_normalising_is_settled_after_one_pass_and_never_raises():
     chance = random.Random(1)
     pieces = ["/", "..", ".", "%", "%2e", "%2E", "%41", "%25", "4", "1", "?", "&", "#", "@", ":", ";", "\\", "ب", " ",
-              "\ud800", "\0", "phpsessid=1", ";jsessionid=2", "//", "a"]  # fmt: skip
+              "\ud800", "\0", "phpsessid=1", ";jsessionid=2", "//", "a", "a", "/", "-"]  # fmt: skip
     for _ in range(5000):
         reference = "".join(chance.choices(pieces, k=chance.randint(1, 9)))
         url = resolve("http://a.ir/b/c?d/e", reference)

@@ -18,6 +18,8 @@ _UNRESERVED = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz012
 _SESSION_KEY = re.compile(r"[0-9a-f]{26,40}")
 _PATH_SESSION = re.compile(r";jsessionid=[^/;?]*|/\((?:[A-Z]\([a-z0-9]{20,}\))+\)(?=/)", re.IGNORECASE)
 _AUTHORITY = re.compile(r"[A-Za-z][\w+.-]*://(?:[^/?#]*@)?(\[[^\]/]*\]|[^/:?#]*)")
+# A reference that parsing would leave as it is.
+_PLAIN_PATH = re.compile(r"(/?\w[\w.-]{0,200}+(?:/\w[\w.-]{0,200}+){0,9}+/?)(?:#[ -~]*)?", re.ASCII)
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _HIDDEN_CHARACTERS = re.compile(r"[\x00-\x20\x7f-\xa0\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]")
 
@@ -52,14 +54,18 @@ class Resolver:
 
     def __init__(self, base: str, charset: str = "utf-8") -> None:
         self._charset = charset
-        self._base = base
+        normal = normalise(base)
+        self._base = base = normal or base
         path = base.partition("?")[0].partition("#")[0]
         self._root = origin_of(path)
         self._folder = path[: max(len(self._root), path.rfind("/") + 1)]
+        self._is_plain = normal is not None and len(base) < 4096
 
     def resolve(self, reference: str) -> str | None:
         if self._charset != "utf-8" and "?" in reference and not reference.isascii():
             reference = _encode_query(reference, self._charset)
+        if self._is_plain and (plain := _PLAIN_PATH.fullmatch(reference)):
+            return (self._root if reference[0] == "/" else self._folder) + plain[1]
         first = reference[:1]
         if len(reference) < 500:
             if first == "/" or reference.startswith(("http://", "https://")):
