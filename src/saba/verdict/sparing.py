@@ -12,6 +12,7 @@ from saba.web.words import tokenise
 
 _MAY_BE_SPARED = (Verdict.SOFT_404, Verdict.ERROR, Verdict.PLACEHOLDER, Verdict.PARKED)
 _QUOTATION = re.compile("«(.*)»")
+_ITEM_NUMBER = re.compile(r"(?!(?:1[349]|20)\d\d$)\d{4,}")
 _SURE = 0.9
 
 # The words of its own that a page needs, from the most to the least suspect.
@@ -60,6 +61,9 @@ def _words_needed(page: Wording, shown: bool) -> int:
         return _ENTITLED
     if "404" in said & named:
         return _UNLIKELY
+    # "Item 7003 was not found" at ?id=7003 speaks of this very request. Status codes and years do not.
+    if any(_ITEM_NUMBER.fullmatch(word) for word in said & named):
+        return _ANNOUNCED
     if visit.verdict == Verdict.SOFT_404 and (shown or (visit.soft404_score or 0) < _SURE):
         return _UNLIKELY
     return _ANNOUNCED if quoted and quoted[1] in (visit.title or "") else _DOUBTED
