@@ -106,6 +106,9 @@ class Sites:
         update = "UPDATE sites SET rank = ?, taken = ?, hold = ? WHERE site = ?"
         self._run(update, (rank, 1 if site.hold else None, site.hold and site.hold.value, site.name))
         del self.in_memory[site.name]
+        site.prober = (
+            None  # It refers back to the site, and would keep it until a full collection of garbage.
+        )
 
     def release(self, name: str) -> None:
         self._run(

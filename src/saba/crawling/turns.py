@@ -5,6 +5,7 @@ Whatever a turn changes, it changes between two awaits, so a commit never meets 
 
 import logging
 import time
+from collections import OrderedDict
 from email.utils import formatdate
 
 from saba.collection.writer import CollectionWriter
@@ -34,6 +35,7 @@ _log = logging.getLogger(__name__)
 _HOST_FAILURES = (Failure.DNS, Failure.CONNECT)
 # After this many URLs in a row without an answer, the rest of a site's are not waited for one by one.
 _SILENT_URLS = 10
+_PROBERS_AWAKE = 512
 
 
 class Turns:
@@ -48,6 +50,7 @@ class Turns:
     ) -> None:
         self._settings, self._frontier, self._admission = settings, frontier, admission
         self._visitor, self._sorter = visitor, sorter
+        self._lately_probed: OrderedDict[Prober, None] = OrderedDict()
         self.recorder = Recorder(writer, frontier.tally)
         self._permits = Permits(frontier.database, visitor, self.recorder.keep)
 
@@ -152,6 +155,10 @@ class Turns:
 
         if site.prober is None:
             site.prober = Prober(self._visitor, site.state.memory, may_fetch, may_follow, self.recorder.keep)
+        self._lately_probed[site.prober] = None
+        self._lately_probed.move_to_end(site.prober)
+        if len(self._lately_probed) > _PROBERS_AWAKE:
+            self._lately_probed.popitem(last=False)[0].rest()
         return site.prober
 
     def _is_trap(self, site: Site, entry: Entry) -> bool:

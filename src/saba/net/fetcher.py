@@ -171,7 +171,7 @@ class Fetcher:
         curl.setopt(pycurl.PATH_AS_IS, 1)
         curl.setopt(pycurl.DNS_CACHE_TIMEOUT, -1)  # Or it would sweep all names after each request.
         curl.setopt(pycurl.NOPROXY, "")
-        curl.setopt(pycurl.BUFFERSIZE, 2**17)
+        curl.setopt(pycurl.BUFFERSIZE, 2**16)
         curl.setopt(pycurl.HTTP_CONTENT_DECODING, 0)
         curl.setopt(pycurl.TIMEOUT_MS, max(1, int(self._settings.timeout * 1000)))
         curl.setopt(

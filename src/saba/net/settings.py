@@ -13,7 +13,7 @@ MAX_CONCURRENCY = 4096
 
 class NetworkSettings(msgspec.Struct, frozen=True, kw_only=True):
     delay: float = 1.0  # From the end of one answer to the next request to that host.
-    concurrency: int = 256
+    concurrency: int = 512
     timeout: float = 30.0
     user_agent: str | None = None
     contact: str | None = None

@@ -91,6 +91,10 @@ class Prober:
             self._evidence = None
         return judgement
 
+    def rest(self) -> None:
+        """Free the evidence worked out from `memory`, which is many times its size."""
+        self._evidence = None
+
     def _site(self) -> SiteEvidence:
         if self._evidence is None:
             self._evidence = SiteEvidence(list(self.memory.missing.values()), self.memory.ordinary)
