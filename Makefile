@@ -3,6 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The tests start many processes, which must not each compile Saba anew.
 unexport PYTHONDONTWRITEBYTECODE
+# They also fill the cores already, so more threads would only fight over them.
+export OPENBLAS_NUM_THREADS = 1
+export OMP_NUM_THREADS = 1
 
 .PHONY: demo test lint lab bench fuzz commands
 
