@@ -115,20 +115,22 @@ def _periods(scope: Scope) -> list[Census]:
     )
     spelling = next(spelling for longest, spelling in _PERIODS.items() if (days or 0) <= longest)
     return scope.records(f"""
-        WITH seen AS MATERIALIZED (
-            SELECT url, site, time, time > min(time) OVER (PARTITION BY url) AS again
-            FROM rows WHERE role = 'page' AND {_OURS}
+        WITH seen AS NOT MATERIALIZED (
+            SELECT url, site, time FROM rows WHERE role = 'page' AND {_OURS}
+        ), first_repeats AS (
+            SELECT site, min(time) AS again FROM seen
+            JOIN (SELECT url, min(time) AS first FROM seen GROUP BY url) USING (url) WHERE time > first GROUP BY site
         ), second_looks AS (
             -- A site's first census ends with the longest pause before any of its pages is seen again.
             SELECT site, arg_max(time, pause) AS begins FROM (
-                SELECT site, time, time - lag(time) OVER (PARTITION BY site ORDER BY time) AS pause FROM seen
-                QUALIFY time <= min(time) FILTER (again) OVER (PARTITION BY site)
+                SELECT site, time, time - lag(time) OVER (PARTITION BY site ORDER BY time) AS pause
+                FROM seen JOIN first_repeats USING (site) WHERE time <= again
             ) GROUP BY site
         ), arrivals AS (
             SELECT url, site, first_alive AS time FROM lives WHERE {_OURS}
             UNION ALL SELECT url, site, time FROM counted ANTI JOIN repeated USING (url) WHERE verdict = 'ok'
         ), events AS (
-            SELECT url, time, 'visited' AS event FROM seen
+            SELECT *, 'visited' AS event FROM (SELECT DISTINCT url, date_trunc('day', time) AS time FROM seen)
             UNION ALL SELECT url, time, 'born' FROM arrivals JOIN second_looks USING (site) WHERE time >= begins
             UNION ALL SELECT url, time, 'changed' FROM intervals WHERE changed AND {_OURS}
             UNION ALL SELECT url, found_dead, 'dead' FROM lives WHERE found_dead IS NOT NULL AND {_OURS}
