@@ -137,3 +137,8 @@ def test_a_planted_link_is_found_on_its_line_and_no_input_crashes(seed):
         before = "\n\n".join(chance.choices(blocks, k=4)) + "\n\nwords\n"
         link = chance.choice(["[t]({})", "<{}>", "{}.", "![i]({})", "<a href='{}'>"]).format("http://a.ir/x")
         assert pairs(read_markdown(before + link).links) == [(before.count("\n") + 1, "http://a.ir/x")]
+
+
+def test_links_among_thousands_of_unclosed_brackets_are_found():
+    text = "[a](first) " + "![d][e " * 5000 + "\n[b](second) [ [c](third)"
+    assert pairs(read_markdown(text).links) == [(1, "first"), (2, "second"), (2, "third")]

@@ -5,9 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt, rules_inline
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -25,6 +27,8 @@ _CODE_TAG = re.compile(r"<(/?)(?:code|pre|kbd|samp|tt)[\s>]", re.IGNORECASE)
 _NOT_PROSE = re.compile(
     r"<!--.*?(?:-->|\Z)|<(a|code|pre|script|style|textarea)[\s>].*?(?:</\1|\Z)|<[^<>]*>", re.I | re.DOTALL
 )
+_BRACKET = re.compile(r"[\[\]]")
+_MAX_UNCLOSED = 50
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 _SCHEME = re.compile(r"(?<![a-z0-9])https?\Z", re.IGNORECASE)
 _WWW = re.compile(r"(?<![^\s*_~(])www\.")
@@ -107,9 +111,26 @@ def _parser() -> MarkdownIt:
     )
     for name in ("link", "image", "autolink", "html_inline"):
         parser.inline.ruler.at(name, _with_position(getattr(rules_inline, name)))
+    parser.core.ruler.before("inline", "unclosed_brackets", _blank_unclosed_brackets)
     parser.inline.ruler.at("text", _text_until_www)
     parser.inline.ruler.before("text", "bare_address", _bare_address)
     return parser
+
+
+def _blank_unclosed_brackets(state: StateCore) -> None:
+    """From each `[` that nothing closes, the parser would search to the paragraph's end."""
+    for token in state.tokens:
+        if token.type != "inline" or token.content.count("[") <= _MAX_UNCLOSED:
+            continue
+        unclosed = []
+        for bracket in _BRACKET.finditer(token.content):
+            if bracket[0] == "[":
+                unclosed.append(bracket.start())
+            else:
+                del unclosed[-1:]
+        if len(unclosed) > _MAX_UNCLOSED:
+            bounds = pairwise((-1, *unclosed, len(token.content)))
+            token.content = " ".join(token.content[start + 1 : end] for start, end in bounds)
 
 
 def _with_position(rule: _Rule) -> _Rule:
