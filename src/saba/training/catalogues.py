@@ -24,8 +24,8 @@ _MARKUP = re.compile(
 )
 _NOISE = re.compile(r"[\[\]{}=*_&]+|'{2,}|//")
 _MAX_LENGTH = 160
-_ORDINARY_PER_LANGUAGE = 900
-_PER_TOPIC_AND_LANGUAGE = 250
+_ORDINARY_PER_LANGUAGE = 1500
+_PER_TOPIC_AND_LANGUAGE = 600
 _MIN_ORDINARY = 150  # With fewer, a language itself would come to look like an error.
 
 Catalogue = dict[str, dict[str, str]]  # Language to English text to translation.
@@ -82,7 +82,9 @@ def _topic(english: str) -> tuple[Topic | None, int] | None:
             return (topic, key) if len(lowered) < 110 else None
     # Ordinary sentences abound. Those that name a page or deny something are the ones to learn from.
     telling = re.search(r"\b(?:pages?|not?|found|exists?|site|domain)\b", lowered)
-    return (None, key) if key % (8 if telling else 24) == 0 and not _DOUBTFUL.search(lowered) else None
+    # "Found" and "exists" are all kept, so that the negation comes to carry the weight.
+    one_in = 1 if re.search(r"\b(?:found|exists?|existing)\b", lowered) else 8 if telling else 24
+    return (None, key) if key % one_in == 0 and not _DOUBTFUL.search(lowered) else None
 
 
 def _clean(message: str) -> list[str]:

@@ -32,8 +32,10 @@ from saba.web.html import Page
 THRESHOLD = 0.5
 MIN_GROUPS = 3  # A run of letters from crawled pages is kept only if so many groups of sites use it.
 
+# Log-odds. On unseen sites the network's chance of a soft 404 comes out too low by about so much.
+_UNSEEN_WORDING = 0.6
 _INNER_FOLDS = 3
-_GENERATED = 2000
+_GENERATED = 2400
 _ADAPTING = 8  # A few new messages must hold their own against all the shipped phrases.
 _SENTENCES_OF_A_LIVING_PAGE = 20
 _TROUBLES = len(OUTCOMES) - 1
@@ -196,6 +198,8 @@ class DefaultRecipe:
         targets = np.eye(len(OUTCOMES), dtype=np.float32)[[*map(OUTCOMES.index, verdicts)]]
         start = [self._base.stored.arrays[layer] for layer in LAYERS] if self._base else None
         layers = fit_network(np.array(inputs), targets, np.array(importance), start)
+        if not self._base:
+            layers[-1][OUTCOMES.index(Verdict.SOFT_404)] += _UNSEEN_WORDING
         arrays: dict[str, Any] = {
             "hashes": wording.hashes,
             "weights": wording.weights,

@@ -14,8 +14,9 @@ from saba.records import Verdict
 from saba.training.catalogues import Sentence
 from saba.training.phrases import COMMON_WORDS, SOURCE
 from saba.verdict.default_model import OUTCOMES
+from saba.verdict.reading import prose_length
 from saba.verdict.wording import Topic
-from saba.web.html import PIECE_BREAK, SHORT_PAGE, Page, parse_page
+from saba.web.html import PIECE_BREAK, Page, parse_page
 
 _NOUNS = (
     "Tag:",
@@ -38,6 +39,7 @@ _NOUNS = (
     "Товар",
     "Seite",
 )
+_MIN_ARTICLE = 900
 _NUMBERS = (404, 404, 404, 403, 500, 503, 410, 1, 3, 12, 2024)
 _DOMAINS = ("example.com", "shop.example.ir", "www.primer.ru", "my-site.org")
 _CODES = {Topic.BLOCKED: ("", "", "403"), Topic.ABSENT: ("404",), Topic.ERROR: ("500", "502", "503")}
@@ -49,7 +51,7 @@ class PageMaker:
         """`frames` are living pages."""
         self._random = Random(seed)
         self._frames = [page for page in frames if len(page.text) > 300]
-        self._articles = [page for page in self._frames if page.pieces.count(". ") > 8]
+        self._articles = [page for page in self._frames if prose_length(page) > _MIN_ARTICLE]
         self._texts: dict[tuple[str, Topic | None], list[str]] = defaultdict(list)
         self._messages: dict[Topic | None, list[Sentence]] = defaultdict(list)
         for sentence in sentences:
@@ -116,26 +118,34 @@ class PageMaker:
             words.insert(self._random.randint(0, len(words)), "404")
             title = self._some(language, None, 1, 1)[0][:30]
             return _page(title, pick((title, "")), [" ".join(words), *self._some(language, None, 2)])
-        if kind < 0.38 and self._articles:
-            # An article about errors or about selling domains.
-            frame = pick(self._articles)
-            if len(frame.text) > SHORT_PAGE * 1.2:
-                parts = [max(self._some(language, None, 4, 4), key=len)[:30], message.text]
-                if message.topic is Topic.ABSENT:
-                    parts[1] = pick((f"404 {message.text}", "404", f"{pick(_NOUNS)} 404", "Error 404"))
-                subject = " ".join(parts[:: pick((1, -1))])
-                headings = [subject, *frame.headings[1:]]
-                pieces = PIECE_BREAK.join((subject, message.text, frame.pieces))
-                return msgspec.structs.replace(frame, title=subject, headings=headings, pieces=pieces)
-            if len(frame.text) > 800:
-                pieces = frame.pieces + PIECE_BREAK + message.text
-                return msgspec.structs.replace(frame, pieces=pieces)
+        if kind < 0.5 and self._articles:
+            return self._article(message)
         look_alikes = [each.text for each in self._random.choices(self._messages[None] or [message], k=2)]
         title = pick((look_alikes[0], self._some(language, None, 1, 1)[0][:40], pick(_DOMAINS), ""))
         lines = self._some(language, None, pick((1, 1, 2, 5, 12)), 1) + look_alikes[: pick((0, 0, 1, 2))]
         # Living pages lead home too.
         links = self._some(language, pick((None, Topic.ADVICE)), pick((0, 1, 3)))
         return _page(title, pick((title, "")), lines, [*links, *["Home"] * pick((0, 0, 1))])
+
+    def _article(self, message: Sentence) -> Page:
+        """A real article, made to be about errors or about selling domains."""
+        pick, chance = self._random.choice, self._random.random
+        frame, subject = pick(self._articles), message.text
+        if message.topic is Topic.ABSENT and chance() < 0.6:
+            subject = pick((f"404 {subject}", f"{pick(_NOUNS)} 404", "Error 404", "HTTP 404", "404 error"))
+        words = max(self._some(message.language, None, 4, 4), key=len)[: pick((0, 12, 30))]
+        subject = " ".join((words, subject)[:: pick((1, -1))]).strip()
+        quoted = pick(("", message.text, f"{words} {message.text}", f"{words} 404 {message.text}"))
+        pieces = frame.pieces.split(PIECE_BREAK)
+        pieces.insert(self._random.randrange(len(pieces)), quoted)
+        if chance() < 0.2:
+            return msgspec.structs.replace(frame, pieces=PIECE_BREAK.join(pieces))
+        return msgspec.structs.replace(
+            frame,
+            title=pick((subject, f"{subject} | {pick(_DOMAINS)}")),
+            headings=[subject, *frame.headings[1:]],
+            pieces=PIECE_BREAK.join((subject, *pieces)),
+        )
 
 
 def _page(title: str, heading: str, lines: list[str], links: Sequence[str] = ()) -> Page:

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from saba.verdict.default_model import OUTCOMES
 
-_MEMBERS = 3
+_MEMBERS = 5
 _HIDDEN = 64
-_STEPS = 3500
+_STEPS = 2500
 _BATCH = 128
 _RATE = 0.004
-_DECAY = 0.15
+_DECAY = 0.35
 _DROPOUT = 0.3
-_NOISE = 0.06
+_NOISE = 0.15
 
 
 def fit_network(

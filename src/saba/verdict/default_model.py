@@ -18,6 +18,7 @@ from saba.verdict.reading import (
     listen,
     named_404,
     plain_facts,
+    prose_length,
     read_and_listen,
     read_page,
     strongest,
@@ -40,6 +41,8 @@ _WORDS = -1.2
 _WORDS_ON_A_BARE_PAGE = 0.5
 _PLAIN_WORDS = 2.3
 _BARE_PAGE = 150
+# With so much prose a page is about the error, whatever its title says.
+_ARTICLE = 2200
 _MAX_OK_SCORE = 0.49
 _LISTINGS = ("Index of /", "Directory listing for /")
 _AT_ONCE = 10  # Even if every letter folds into eighteen, so many pages fit in one text.
@@ -130,6 +133,8 @@ class DefaultModel:
 def _is_borne_out(page: Page, reading: Reading, said: Said, topic: Topic) -> bool:
     """The network takes a hint from a page's shape, but a bare page has no shape: only its words can speak."""
     if page.title.startswith(_LISTINGS) or "".join(page.headings[:1]).startswith(_LISTINGS):
+        return False
+    if topic is Topic.ABSENT and prose_length(page) > _ARTICLE:
         return False
     if topic is Topic.ABSENT and (find_404(" ".join(reading.sentences)) or named_404(page)):
         return True

@@ -19,11 +19,20 @@ _MAX_HEADINGS = 4
 _MAX_MENU = 200
 _PROSE_LETTERS = 40
 _MAX_SENTENCE = 300
-_TITLE_PARTS = re.compile(r" [-|–—·•»«‹›/~:]+ |[|｜]|[.!] ")
+_TERSE_CODE = 12
+_TERSE_MESSAGE = 25
+_BRIEF_PAGE = 600
+_MIN_CLAUSE = 7
+_FULL_SENTENCE = 60
+_TITLE_PARTS = re.compile(r" [-|–—·•»«‹›/~:]+ |[|｜]|[.!] |[-_–—](?<=[\u3040-\u9fff].)")
 _SENTENCE_END = re.compile(r"[.!?؟।。！](?:\s+|(?<=[。！]))")
+_CLAUSE_END = re.compile(r"[,،;؛:] |[，、；：]")
 _CODE_404 = re.compile(r"[4۴٤４४৪][0۰٠０०০][4۴٤４४৪](?<![\d#$/+=]...)(?<!\d[-.,:]...)(?![-.,:]?\d)")
 _OTHER_CODE = re.compile(r"(?<![\d.])(?:40[0-35-9]|429|50[0-4]|52\d)(?![.,]?\d)")
 _NAMED_404 = re.compile(r"(?<![\d-])404(?!\d)|(?:error|page)-404|not[-_]?found|error-?page", re.IGNORECASE)
+_OWN_NAME = re.compile(r"""(?:\b(?:class|id)|<img [^<>]*\bsrc)=["']?[^"'<>=]*(?<![\da-f])\Z""")
+_ERROR_NAMES = ("404", "not-found", "notfound", "NotFound", "not_found")
+_NAMES_TRIED = 10
 _DOMAIN = re.compile(r"(?<![\w@.-])[\w-]{2,63}(?:\.[a-z]{2,12}){1,3}(?![\w@/])")
 _FLOOR, _CEILING = np.float32(-6), np.float32(10)
 
@@ -64,7 +73,7 @@ def sentences_by_zone(page: Page, *, glance: bool) -> tuple[list[str], list[int]
     zones = (
         _TITLE_PARTS.split(page.title, 5),
         page.headings[:_MAX_HEADINGS],
-        [] if glance else split_sentences(page.pieces),
+        [] if glance else _text_sentences(page),
         split_sentences(menu) if len(page.text) < 2 * _MAX_MENU else [],
     )
     sentences: list[str] = []
@@ -75,6 +84,20 @@ def sentences_by_zone(page: Page, *, glance: bool) -> tuple[list[str], list[int]
     return sentences, starts
 
 
+def _text_sentences(page: Page) -> list[str]:
+    """On a brief page each clause is read by itself too, since a long sentence dilutes what one clause says."""
+    sentences = split_sentences(page.pieces)
+    if len(page.text) > _BRIEF_PAGE:
+        return sentences
+    parted = (clauses for clauses in map(_CLAUSE_END.split, sentences) if len(clauses) > 1)
+    return sentences + [clause for clauses in parted for clause in clauses if len(clause) >= _MIN_CLAUSE]
+
+
+def prose_length(page: Page) -> int:
+    """The characters in full sentences, among those that the model reads. Menus and labels have none."""
+    return sum(size for size in map(len, split_sentences(page.pieces)) if size > _FULL_SENTENCE)
+
+
 def find_404(text: str) -> bool:
     return bool(_CODE_404.search(text))
 
@@ -82,6 +105,19 @@ def find_404(text: str) -> bool:
 def named_404(page: Page) -> bool:
     """Whether the page's own markup calls it an error page, as WordPress and many themes do."""
     return bool(_NAMED_404.search(f"{page.body_names[:500]} {page.meta.get('og:url', '')[-12:]}"))
+
+
+def _has_part_named_404(html: str) -> bool:
+    """Whether an element or a picture is named after the error. A link to an error page is no such sign."""
+    for name in _ERROR_NAMES:
+        place = 0
+        for _ in range(_NAMES_TRIED):
+            if (place := html.find(name, place + 1)) < 0:
+                break
+            in_number = name == "404" and html[place + 3 : place + 4].isdigit()
+            if not in_number and _OWN_NAME.search(html, max(place - 150, 0), place):
+                return True
+    return False
 
 
 def plain_facts(page: Page, reading: Reading, said: "Said") -> list[float]:
@@ -100,6 +136,8 @@ def plain_facts(page: Page, reading: Reading, said: "Said") -> list[float]:
     return [
         *facts,
         named_404(page),
+        size <= SHORT_PAGE and _has_part_named_404(page.html),
+        any(len(part) <= _TERSE_CODE and find_404(part) for part in sentences[reading.zone(TITLE)]),
         page.title.startswith("404"),
         page.title.strip() == "404" or page.text == "404",
         bool(page.headings) and len(page.headings[0]) < 25 and find_404(page.headings[0]),
@@ -109,6 +147,7 @@ def plain_facts(page: Page, reading: Reading, said: "Said") -> list[float]:
         page.meta.get("og:type") == "article",
         page.password_fields > 0,
         size > SHORT_PAGE,
+        max(min(prose_length(page), 2000) - 600, 0) / 500,
         log1p(size) / 2 - 3,
         min(size, 2 * SHORT_PAGE) / SHORT_PAGE,
         log1p(len(page.frame_text)) / 4,
@@ -163,7 +202,15 @@ def describe(reading: Reading, said: Said, facts: list[float], wording: Wording)
     # An article's title says more than the trouble that it is about.
     top = reading.runs.lengths[said.by_sentence[: text.start, : Topic.NEEDS_SCRIPT].max(axis=1).argmax()]
     sizes = [log1p(other) / 4, other / (total[0] + 50), min(other, 2000) / 1000, min(top, 60) / 20]
-    return np.concatenate((*parts, sizes, facts), dtype=np.float32)
+    return np.concatenate((*parts, sizes, _terse_message(reading, said), facts), dtype=np.float32)
+
+
+def _terse_message(reading: Reading, said: Said) -> list[float]:
+    """How far a title or heading is "not found" and no more, and how far the text then agrees."""
+    top = slice(reading.zone_starts[TEXT])
+    terse = said.by_sentence[top, Topic.ABSENT][reading.runs.lengths[top] <= _TERSE_MESSAGE]
+    message = min(terse.max(initial=0), _CEILING)
+    return [message / 4, min(message, max(said.by_zone[TEXT, Topic.ABSENT], 0)) / 4]
 
 
 def strongest(said: Said, topic: Topic) -> tuple[int, float]:

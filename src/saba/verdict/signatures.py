@@ -19,6 +19,7 @@ _FILES = {
     "bot_walls.toml": (Verdict.BLOCKED, "bot wall"),
     "parking.toml": (Verdict.PARKED, "parking page"),
     "default_pages.toml": (Verdict.PLACEHOLDER, "default page"),
+    "error_pages.toml": (Verdict.ERROR, "error page"),
 }
 _MARKUP_ENDS = 6000
 
