@@ -209,8 +209,8 @@ def _terse_message(reading: Reading, said: Said) -> list[float]:
     """How far a title or heading is "not found" and no more, and how far the text then agrees."""
     top = slice(reading.zone_starts[TEXT])
     terse = said.by_sentence[top, Topic.ABSENT][reading.runs.lengths[top] <= _TERSE_MESSAGE]
-    message = min(terse.max(initial=0), _CEILING)
-    return [message / 4, min(message, max(said.by_zone[TEXT, Topic.ABSENT], 0)) / 4]
+    message = float(min(terse.max(initial=0), _CEILING))
+    return [message / 4, min(message, max(float(said.by_zone[TEXT, Topic.ABSENT]), 0)) / 4]
 
 
 def strongest(said: Said, topic: Topic) -> tuple[int, float]:
