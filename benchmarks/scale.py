@@ -37,15 +37,10 @@ def endless_web():
     }}"""
 
 
-def peak_megabytes(pid):
-    return (
-        next(
-            int(line.split()[1])
-            for line in Path(f"/proc/{pid}/status").read_text().splitlines()
-            if "VmHWM" in line
-        )
-        / 1024
-    )
+def megabytes(pid, field="VmHWM"):
+    """The peak by default, which counts the index's mapped files. `RssAnon` is what the process holds now."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if field in line) / 1024
 
 
 def analyser_ids():
@@ -58,18 +53,21 @@ def main():
     parser.add_argument("--pages", type=int, default=1_000_000)
     options = parser.parse_args()
     step = options.pages // 10
-    marks = [(0, time.monotonic(), time.process_time())]
-    print(f"{'pages':>10}{'queued':>11}{'pages/s':>9}{'coordinator ms':>16}{'MB':>6}{'analyser MB':>13}")
+    marks, own = [(0, time.monotonic(), time.process_time())], [0]
+    print(
+        f"{'pages':>10}{'queued':>11}{'pages/s':>9}{'coordinator ms':>16}{'own MB':>8}{'peak MB':>9}{'analyser MB':>13}"
+    )
 
     def progress(state):
         pages, wall, cpu = marks[-1]
+        own[0] = max(own[0], megabytes("self", "RssAnon"))
         if state.pages >= min(step * len(marks), options.pages - step // 20) and len(marks) <= 10:
             marks.append((state.pages, time.monotonic(), time.process_time()))
             done = state.pages - pages
             print(
                 f"{state.pages:10,}{state.queued:11,}{done / (marks[-1][1] - wall):9.0f}"
-                f"{(marks[-1][2] - cpu) / done * 1000:16.2f}{peak_megabytes('self'):6.0f}"
-                f"{max(map(peak_megabytes, analyser_ids())):13.0f}",
+                f"{(marks[-1][2] - cpu) / done * 1000:16.2f}{own[0]:8.0f}{megabytes('self'):9.0f}"
+                f"{max(map(megabytes, analyser_ids())):13.0f}",
                 flush=True,
             )
 
@@ -80,7 +78,7 @@ def main():
             seeds, folder, connect_to=route, delay=0, max_pages=options.pages, progress=progress
         )
         print(
-            f"The report took {time.monotonic() - marks[-1][1]:.0f} s; peak {peak_megabytes('self'):.0f} MB."
+            f"Noting the queue and the report took {time.monotonic() - marks[-1][1]:.0f} s; peak {megabytes('self'):.0f} MB."
         )
         print(result.verdicts)
         for part in sorted(Path(folder).iterdir()):

@@ -32,6 +32,7 @@ def main():
             status=200,
             headers={"content-type": "text/html"},
             body=path.read_bytes(),
+            warc_file="pages.warc.gz",
         )
         for host, root in handbook_hosts().items()
         for path in sorted(root.glob("*.html"))

@@ -17,6 +17,7 @@ from saba.visiting.lane import Earlier
 
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS seen (key INTEGER PRIMARY KEY, state, depth, rank, turn)",
+    "CREATE TABLE IF NOT EXISTS seen_lately (key INTEGER PRIMARY KEY, state, depth, rank, turn)",
     """CREATE TABLE IF NOT EXISTS queue (site, rank, turn, entry, noted, PRIMARY KEY (site, rank, turn))
        WITHOUT ROWID""",
     # `rank` is set while a site has work and is not in memory; `taken` while it is in memory or on hold.
@@ -28,6 +29,12 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS robots (origin PRIMARY KEY, text, time)",
     "CREATE TABLE IF NOT EXISTS crawl_state (name PRIMARY KEY, value)",
 )
+_LOOK_UP = """
+    SELECT state, depth, rank, turn FROM seen_lately WHERE key = ?1
+    UNION ALL SELECT state, depth, rank, turn FROM seen WHERE key = ?1 LIMIT 1
+"""
+_SLICES = 32
+_SLICE_KEYS = 2**64 // _SLICES
 
 Value = TypeVar("Value")
 
@@ -76,6 +83,7 @@ class Tally(msgspec.Struct):
     sites: int = 0
     judged: int = 0  # Pages whose relevance is known, and those of them inside the focus.
     relevant: int = 0
+    next_slice: int = 0
 
 
 def key_of(url: str, role: Role = Role.PAGE) -> int:
@@ -101,8 +109,19 @@ class Frontier:
         return msgspec.msgpack.decode(row[0], type=kind) if row else None
 
     def seen(self, key: int) -> Seen | None:
-        row = self._run("SELECT state, depth, rank, turn FROM seen WHERE key = ?", (key,)).fetchone()
+        row = self._run(_LOOK_UP, (key,)).fetchone()
         return Seen(*row) if row else None
+
+    def settle(self) -> None:
+        """Before a commit: move one slice of the keys from `seen_lately` to `seen`.
+
+        Keys are hashes, so writing them straight to `seen` would rewrite a page of the file for each.
+        """
+        self.tally.next_slice = (self.tally.next_slice + 1) % _SLICES
+        low = self.tally.next_slice * _SLICE_KEYS - 2**63
+        rows, bounds = "FROM seen_lately WHERE key BETWEEN ? AND ?", (low, low + _SLICE_KEYS - 1)
+        self._run(f"INSERT OR REPLACE INTO seen SELECT * {rows}", bounds)
+        self._run(f"DELETE {rows}", bounds)
 
     def count_ranked(self, low: float, high: float) -> int:
         return int(
@@ -110,13 +129,13 @@ class Frontier:
         )
 
     def mark(self, key: int, state: State, depth: int | None) -> None:
-        self._run("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, NULL, NULL)", (key, int(state), depth))
+        self._run("INSERT OR REPLACE INTO seen_lately VALUES (?, ?, ?, NULL, NULL)", (key, int(state), depth))
 
     def push(self, key: int, site: str, entry: Entry, rank: float) -> None:
         self.tally.turns += 1
         self.tally.queued += 1
         turn = self.tally.turns
-        self._run("INSERT OR REPLACE INTO seen VALUES (?, 0, ?, ?, ?)", (key, entry.depth, rank, turn))
+        self._run("INSERT OR REPLACE INTO seen_lately VALUES (?, 0, ?, ?, ?)", (key, entry.depth, rank, turn))
         self._run("INSERT INTO queue VALUES (?, ?, ?, ?, NULL)", (site, rank, turn, self._encode(entry)))
 
     def remove(self, site: str, rank: float, turn: int) -> None:

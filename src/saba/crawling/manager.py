@@ -234,6 +234,7 @@ class Manager:
 
     def _commit(self) -> None:
         self._sites.save_changed()
+        self._frontier.settle()
         self._frontier.remember("tally", self._frontier.tally)
         self._frontier.remember("witnesses", self._witnesses)
         if self._sorter is not None:
