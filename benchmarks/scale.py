@@ -77,9 +77,7 @@ def main():
         result = saba.crawl(
             seeds, folder, connect_to=route, delay=0, max_pages=options.pages, progress=progress
         )
-        print(
-            f"Noting the queue and the report took {time.monotonic() - marks[-1][1]:.0f} s; peak {megabytes('self'):.0f} MB."
-        )
+        print(f"Finishing took {time.monotonic() - marks[-1][1]:.0f} s; peak {megabytes('self'):.0f} MB.")
         print(result.verdicts)
         for part in sorted(Path(folder).iterdir()):
             size = sum(path.stat().st_size for path in (part, *part.rglob("*")) if path.is_file())
