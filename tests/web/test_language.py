@@ -1,6 +1,9 @@
+import random
+
 import pytest
 
 from saba.web.language import detect_language
+from saba.web.text import fold
 from saba.web.words import spaced_words, tokenise
 
 PERSIAN = "کتابخانه‌ی ملی ایران یکی از بزرگ‌ترین کتابخانه‌های کشور است که در تهران قرار دارد"
@@ -42,3 +45,10 @@ def test_language(text, code):
 @pytest.mark.parametrize("text", ["", PERSIAN, ENGLISH, "a中文b 東京", "ﷺ ½ e\u0301 \udc80x"])
 def test_the_index_has_the_same_words_as_the_fingerprints(text):
     assert spaced_words(text).split() == tokenise(text).as_list()
+
+
+def test_letters_that_expand_give_the_words_of_the_folded_text():
+    chance = random.Random(1)
+    for _ in range(2000):
+        text = "".join(chance.choices("ab ß™ﬁﷲ½ǄéİﻻÆ\u200cيك۴日㍿…ـ", k=chance.randint(0, 12)))
+        assert tokenise(text).as_list() == tokenise(fold(text)).as_list()

@@ -73,6 +73,7 @@ def main() -> NoReturn:
         if os.environ.get("SABA_DEBUG"):
             raise
         sys.exit(_explain(error))
+    gc.freeze()  # Or Python would search every module for cycles on its way out.
     sys.exit(code if isinstance(code, int) else 0)
 
 

@@ -16,7 +16,9 @@ _LAST_DIGIT = 0x39  # No letter comes before the digits.
 _CODE = 0x1FFFFF
 _ALONE = 1 << 21
 _DROP = 1 << 22
-_NEEDS_STRING = 1 << 23
+_EXPANDS = 1 << 23
+_COMPOSES = 1 << 24
+_FEW_REPLACEMENTS = 4
 _TABLE = np.zeros(0x110000, dtype=np.uint32)
 
 _BASE = 0x9E3779B97F4A7C15
@@ -68,27 +70,34 @@ def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
 def _folded_codes(text: str, *, expanded: bool = False) -> tuple[NDArray[np.uint32], bool]:
     """A code for each character that counts, and whether any carries the flag _ALONE."""
     points = np.array(text or " ").reshape(1).view(np.uint32)
-    codes = _TABLE.take(points, mode="wrap")
+    codes = _TABLE.take(points, mode="clip")
     if not codes.min():
         for point in set(points[codes == 0].tolist()):
             _TABLE[point] = _entry(chr(point))
         codes = _TABLE.take(points)
     flags = np.bitwise_or.reduce(codes)
-    if flags >= _NEEDS_STRING and not expanded:
-        return _folded_codes(fold(text)[:MAX_CHARACTERS], expanded=True)
+    if flags >= _EXPANDS and not expanded:
+        odd = set(map(chr, points[codes >= _EXPANDS].tolist()))
+        if flags >= _COMPOSES or len(odd) > _FEW_REPLACEMENTS:
+            text = fold(text)
+        else:
+            # One ß or ™ is no reason to fold every letter as a string, at twenty times the cost.
+            for character in odd:
+                text = text.replace(character, fold_character(character))
+        return _folded_codes(text[:MAX_CHARACTERS], expanded=True)
     return codes[codes < _DROP] if flags >= _DROP else codes, bool(flags & _ALONE)
 
 
 def _entry(character: str) -> int:
     folded = fold_character(character)
     if "\u0300" <= character <= "\u036f" or unicodedata.combining(character) == 8:
-        return _NEEDS_STRING  # It may compose with the letter before it.
+        return _COMPOSES  # It may compose with the letter before it.
     if not folded:
         return _DROP
     if not any(map(is_word_character, folded)):
         return _SPACE
     if len(folded) > 1:
-        return _NEEDS_STRING
+        return _EXPANDS
     return ord(folded) | (_ALONE if is_unspaced(folded) else 0)
 
 
