@@ -192,3 +192,15 @@ def test_users_extend_the_signatures(tmp_path, monkeypatch):
         "parked",
         "parking page (Lot): markup holds «lot.example/p.js»",
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "To find the file that holds a setting, open the manual.",
+        "Where to find the page numbers, and how to cite them.",
+        "Use the index to locate a document, or ask at the desk.",
+    ],
+)
+def test_advice_on_finding_things_is_ok(text):
+    assert judge(plain("Library guide", text)).verdict == "ok"

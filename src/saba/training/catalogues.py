@@ -82,8 +82,8 @@ def _topic(english: str) -> tuple[Topic | None, int] | None:
             return (topic, key) if len(lowered) < 110 else None
     # Ordinary sentences abound. Those that name a page or deny something are the ones to learn from.
     telling = re.search(r"\b(?:pages?|not?|found|exists?|site|domain)\b", lowered)
-    # "Found" and "exists" are all kept, so that the negation comes to carry the weight.
-    one_in = 1 if re.search(r"\b(?:found|exists?|existing)\b", lowered) else 8 if telling else 24
+    # Those that find something, or say that it exists, are all kept, so that the negation comes to carry the weight.
+    one_in = 1 if re.search(r"\b(?:found|find|locate|exists?|existing)\b", lowered) else 8 if telling else 24
     return (None, key) if key % one_in == 0 and not _DOUBTFUL.search(lowered) else None
 
 

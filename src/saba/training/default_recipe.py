@@ -33,7 +33,7 @@ THRESHOLD = 0.5
 MIN_GROUPS = 3  # A run of letters from crawled pages is kept only if so many groups of sites use it.
 
 # Log-odds. On unseen sites the network's chance of a soft 404 comes out too low by about so much.
-_UNSEEN_WORDING = 0.6
+_UNSEEN_WORDING = 0.7
 _INNER_FOLDS = 3
 _GENERATED = 2400
 _ADAPTING = 8  # A few new messages must hold their own against all the shipped phrases.
