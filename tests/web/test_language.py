@@ -4,7 +4,7 @@ import pytest
 
 from saba.web.language import detect_language
 from saba.web.text import fold
-from saba.web.words import spaced_words, tokenise
+from saba.web.words import tokenise, word_list
 
 PERSIAN = "کتابخانه‌ی ملی ایران یکی از بزرگ‌ترین کتابخانه‌های کشور است که در تهران قرار دارد"
 ARABIC = "تعد المكتبة الوطنية من أكبر المكتبات في البلاد وتقع في وسط العاصمة"
@@ -44,7 +44,7 @@ def test_language(text, code):
 
 @pytest.mark.parametrize("text", ["", PERSIAN, ENGLISH, "a中文b 東京", "ﷺ ½ e\u0301 \udc80x"])
 def test_the_index_has_the_same_words_as_the_fingerprints(text):
-    assert spaced_words(text).split() == tokenise(text).as_list()
+    assert word_list(text) == tokenise(text).as_list()
 
 
 def test_letters_that_expand_give_the_words_of_the_folded_text():

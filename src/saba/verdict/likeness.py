@@ -11,7 +11,7 @@ from saba.records import Visit
 from saba.web.fingerprints import VOCABULARY_SIZE, read_vocabulary, vocabulary
 from saba.web.shapes import family_of, own_name
 from saba.web.urls import path_and_query
-from saba.web.words import tokenise
+from saba.web.words import tokenise, word_list
 
 Vocabulary = frozenset[int]
 _Copies = list["Wording"]
@@ -54,7 +54,7 @@ class Wording:
     @cached_property
     def address_lengths(self) -> list[int]:
         path = path_and_query(self.visit.url)
-        return [len(tokenise(each).hashes) for each in (path, unquote(path), own_name(self.visit.url))]
+        return [len(word_list(each)) for each in (path, unquote(path), own_name(self.visit.url))]
 
     def beside(self, other: "Wording") -> Vocabulary:
         """This page's words, as far as they can be compared with the other's."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from saba.verdict.reading import split_sentences
 from saba.web.html import PIECE_BREAK, parse_tree
-from saba.web.words import tokenise
+from saba.web.words import word_list
 
 GROUPS = ("title", "text", "headings")
 DICTIONARIES = tuple(f"{group}_{kind}" for group in GROUPS for kind in ("soft_404", "good"))
@@ -16,9 +16,9 @@ _STOP = "\u01bb"  # Parts the sentences while a group is tokenised as one text.
 _INLINE = ["a", "b", "i", "u", "em", "strong", "span", "font", "code", "small"]
 
 
-def spaced_words(text: str) -> str:
+def padded_words(text: str) -> str:
     """The folded words with a space on either side of each, so that `in` finds whole phrases."""
-    return f" {' '.join(tokenise(text).as_list())} "
+    return f" {' '.join(word_list(text))} "
 
 
 def tag_groups(html: str) -> tuple[str, str, str]:
@@ -46,12 +46,12 @@ class PhraseCounter:
         """One list of phrases for each of DICTIONARIES."""
         self.phrases = [phrase for dictionary in dictionaries for phrase in dictionary]
         self.dictionary_of = np.repeat(np.arange(len(DICTIONARIES)), [len(each) for each in dictionaries])
-        self._needles = [spaced_words(phrase) for phrase in self.phrases]
+        self._needles = [padded_words(phrase) for phrase in self.phrases]
 
     def count(self, html: str) -> NDArray[np.int64]:
         """For each phrase, how many sentences of its group hold it."""
         groups = [
-            spaced_words(f" {_STOP} ".join(split_sentences(text, repeats=True))) for text in tag_groups(html)
+            padded_words(f" {_STOP} ".join(split_sentences(text, repeats=True))) for text in tag_groups(html)
         ]
         counts = np.zeros(len(self.phrases), dtype=np.int64)
         for index, (needle, dictionary) in enumerate(zip(self._needles, self.dictionary_of, strict=True)):

@@ -8,7 +8,7 @@ from saba.records import Judgement, Verdict
 from saba.verdict.likeness import MissingPage, Wording
 from saba.web.shapes import is_error_address, is_home, opens_a_tool
 from saba.web.urls import path_and_query
-from saba.web.words import tokenise
+from saba.web.words import word_list
 
 _MAY_BE_SPARED = (Verdict.SOFT_404, Verdict.ERROR, Verdict.PLACEHOLDER, Verdict.PARKED)
 _QUOTATION = re.compile("«(.*)»")
@@ -48,9 +48,9 @@ def spare(
 def _words_needed(page: Wording, shown: bool) -> int:
     visit = page.visit
     quoted = _QUOTATION.search(visit.reason)
-    said = set(tokenise(quoted[1]).as_list()) if quoted else set()
+    said = set(word_list(quoted[1])) if quoted else set()
     # A page at /wiki/Page_not_found has those words for its subject.
-    named = set(tokenise(unquote(path_and_query(visit.url))).as_list())
+    named = set(word_list(unquote(path_and_query(visit.url)))) if said else set()
     if said and said <= named:
         return _ON_ITS_SUBJECT
     # A server that fails has not looked the page up, and so cannot give it its title.

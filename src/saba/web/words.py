@@ -138,3 +138,8 @@ def spaced_words(text: str) -> str:
         spaced[widths.cumsum() - 1 - alone] = codes & _CODE
         codes = spaced
     return str(codes.data, "utf-32-le")
+
+
+def word_list(text: str) -> list[str]:
+    """The words of `tokenise` as strings, without the cost of their hashes."""
+    return spaced_words(text).split()

@@ -18,7 +18,8 @@ from saba.training.measures import share_interval
 from saba.training.paper_recipes import balanced_sample, fit_weak
 from saba.verdict.model import PageModel
 from saba.verdict.paper_models import WeakModel
-from saba.verdict.phrase_features import PhraseCounter, spaced_words
+from saba.verdict.phrase_features import PhraseCounter
+from saba.web.words import word_list
 
 ROUND = 15
 
@@ -168,7 +169,7 @@ class Loop:
     def _advance(self) -> None:
         self._queue = [each for each in self._queue if each not in self.labels and each not in self._passed]
         if not self._queue and not self.rechecking:
-            known = self._refused.union(*(spaced_words(word).split() for word in self.dictionary.words))
+            known = self._refused.union(*(word_list(word) for word in self.dictionary.words))
             self.proposals = self._shortlister.propose(self._examples(dead=True), known)
         self.shown = None if self.proposals else self._next()
 

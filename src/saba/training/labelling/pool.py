@@ -12,7 +12,7 @@ from saba.collection.reader import Collection
 from saba.derive.tables import Tables
 from saba.records import SOFT_DEAD, SabaError, Verdict
 from saba.verdict.model import PageModel
-from saba.verdict.phrase_features import spaced_words
+from saba.verdict.phrase_features import padded_words
 from saba.web.charsets import decode_text
 from saba.web.html import parse_page
 from saba.web.shapes import is_home
@@ -55,7 +55,7 @@ class Candidate:
     free_by: str | None = None  # What shows that it is an error page, with no labelling.
     title: frozenset[int] = frozenset()  # Hashes of words, less numbers and the words of the URL.
     words: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, dtype=np.uint64))
-    text: str = ""  # The start of the title and text, as `spaced_words` gives it.
+    text: str = ""  # The start of the title and text, as `padded_words` gives it.
     suspicion: float = 0.0  # The starting model's.
 
 
@@ -106,7 +106,7 @@ def _read(candidate: Candidate, html: str, model: PageModel | None) -> str:
 
     candidate.title = frozenset(own_words(page.title).tolist())
     candidate.words = own_words(f"{page.title} {page.text}")
-    candidate.text = spaced_words(f"{page.title} {' '.join(page.headings[:4])} {page.text[:_MAX_TEXT]}")
+    candidate.text = padded_words(f"{page.title} {' '.join(page.headings[:4])} {page.text[:_MAX_TEXT]}")
     if model is not None:
         judgement = model.judge(page)
         other = 0.7 * (judgement.verdict in SOFT_DEAD) + 0.3 * (judgement.verdict is Verdict.ERROR)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from saba.training.labelling.pool import Candidate
-from saba.verdict.phrase_features import spaced_words
+from saba.verdict.phrase_features import padded_words
+from saba.web.words import word_list
 
 _PROPOSALS = 8
 _MIN_LIFT = 4
@@ -38,7 +39,7 @@ class Shortlister:
         weight = np.zeros(len(self._pages))
         for word in words:
             if word not in self._hits:
-                needle = spaced_words(word)
+                needle = padded_words(word)
                 self._hits[word] = np.array([needle in page.text for page in self._pages])
             weight += self._hits[word]
         damped: NDArray[np.float64] = weight / np.sqrt(self._lengths + 20)
@@ -70,7 +71,7 @@ class Shortlister:
         sites: dict[str, set[str]] = defaultdict(set)
         counts: Counter[str] = Counter()
         for page in (self._pages[index] for index in dead):
-            for word in set(page.text.split()) - set(spaced_words(page.url).split()):
+            for word in set(page.text.split()) - set(word_list(page.url)):
                 counts[word] += 1
                 sites[word].add(page.domain)
         # One site's error pages share its menus too, so words from several sites come first.

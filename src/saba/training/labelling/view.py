@@ -3,7 +3,7 @@
 from typing import Any
 
 from saba.training.labelling.loop import Loop
-from saba.verdict.phrase_features import spaced_words
+from saba.verdict.phrase_features import padded_words
 from saba.web.html import parse_page, parse_tree
 from saba.web.text import one_line
 from saba.web.urls import readable
@@ -76,7 +76,7 @@ def describe_loop(loop: Loop) -> dict[str, Any]:
             "url": one_line(readable(shown.page.url)),
             "title": page.title,
             "text": one_line(page.text, _MAX_TEXT),
-            "words": [word for word in loop.dictionary.words if spaced_words(word) in shown.page.text],
+            "words": [word for word in loop.dictionary.words if padded_words(word) in shown.page.text],
             "alike": len(members) - 1,
             "examples": [
                 one_line(readable(each.url)) for each in members[: _MAX_ALIKE + 1] if each is not shown.page
