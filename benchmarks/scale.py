@@ -53,20 +53,21 @@ def main():
     parser.add_argument("--pages", type=int, default=1_000_000)
     options = parser.parse_args()
     step = options.pages // 10
-    marks, own = [(0, time.monotonic(), time.process_time())], [0]
+    marks, own = [(0, time.monotonic(), time.process_time())], 0
     print(
         f"{'pages':>10}{'queued':>11}{'pages/s':>9}{'coordinator ms':>16}{'own MB':>8}{'peak MB':>9}{'analyser MB':>13}"
     )
 
     def progress(state):
+        nonlocal own
         pages, wall, cpu = marks[-1]
-        own[0] = max(own[0], megabytes("self", "RssAnon"))
+        own = max(own, megabytes("self", "RssAnon"))
         if state.pages >= min(step * len(marks), options.pages - step // 20) and len(marks) <= 10:
             marks.append((state.pages, time.monotonic(), time.process_time()))
             done = state.pages - pages
             print(
                 f"{state.pages:10,}{state.queued:11,}{done / (marks[-1][1] - wall):9.0f}"
-                f"{(marks[-1][2] - cpu) / done * 1000:16.2f}{own[0]:8.0f}{megabytes('self'):9.0f}"
+                f"{(marks[-1][2] - cpu) / done * 1000:16.2f}{own:8.0f}{megabytes('self'):9.0f}"
                 f"{max(map(megabytes, analyser_ids())):13.0f}",
                 flush=True,
             )

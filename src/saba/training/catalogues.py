@@ -80,11 +80,14 @@ def _topic(english: str) -> tuple[Topic | None, int] | None:
     for topic, rule in _TOPICS:
         if rule.search(lowered):
             return (topic, key) if len(lowered) < 110 else None
-    # Ordinary sentences abound. Those that name a page or deny something are the ones to learn from.
-    telling = re.search(r"\b(?:pages?|not?|found|exists?|site|domain)\b", lowered)
-    # Those that find something, or say that it exists, are all kept, so that the negation comes to carry the weight.
-    one_in = 1 if re.search(r"\b(?:found|find|locate|exists?|existing)\b", lowered) else 8 if telling else 24
-    return (None, key) if key % one_in == 0 and not _DOUBTFUL.search(lowered) else None
+    return (None, key) if key % _kept_one_in(lowered) == 0 and not _DOUBTFUL.search(lowered) else None
+
+
+def _kept_one_in(ordinary: str) -> int:
+    """Ordinary sentences abound. Those that name a page or deny something are the ones to learn from."""
+    if re.search(r"\b(?:found|find|locate|exists?|existing)\b", ordinary):
+        return 1  # So that the negation comes to carry the weight.
+    return 8 if re.search(r"\b(?:pages?|not?|site|domain)\b", ordinary) else 24
 
 
 def _clean(message: str) -> list[str]:
