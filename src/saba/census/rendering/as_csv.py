@@ -12,6 +12,7 @@ from saba.collection.survey_parts import ListLayout
 from saba.formats.atomic import replacing
 from saba.formats.tables import write_csv
 from saba.records.reasons import Reason, english
+from saba.web.urls.redaction import row_without_keys
 
 _HEADER = (
     "section",
@@ -43,14 +44,15 @@ def one_table(table: Table) -> str:
 
 
 def write_citations(tables: Tables, columns: ListLayout, path: Path) -> None:
-    """Write a survey's list back out: its own columns as they were, then Saba's."""
+    """Write a survey's list back out: its own columns as they were, less the keys in URLs, then Saba's."""
     tables.need("citations")
     header = [*columns.columns, *apart_from(OUR_COLUMNS, columns.columns, "saba_")]
     times = ", ".join(
         f"strftime({name}, '%Y-%m-%dT%H:%M:%SZ') AS {name}" for name in ("checked_at", "archived_at")
     )
+    rows = map(row_without_keys, tables.stream(f"SELECT * REPLACE ({times}) FROM citations"))
     with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        write_csv(file, header, tables.stream(f"SELECT * REPLACE ({times}) FROM citations"), mark=True)
+        write_csv(file, header, rows, mark=True)
 
 
 def column_names(column: Column) -> list[str]:

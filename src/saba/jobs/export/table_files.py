@@ -1,9 +1,8 @@
 """Writes the views as CSV, and the graph of sites as GraphML."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 from xml.sax.saxutils import escape, quoteattr
 
 from saba.collection.derived.sql_parts import sql_host
@@ -13,7 +12,7 @@ from saba.jobs.export.destination import open_text
 from saba.jobs.export.summary import ExportSummary
 from saba.web.urls.domains import domain_of
 from saba.web.urls.normal import readable
-from saba.web.urls.redaction import without_keys
+from saba.web.urls.redaction import row_without_keys
 
 _ORDER = {"visits": "time, id", "links": "source, target", "sites": "site", "notes": "time"}
 
@@ -25,13 +24,9 @@ def write_table(tables: Tables, view: str, path: Path | None) -> ExportSummary:
     rows = tables.stream(f"SELECT {', '.join(values)} FROM {view} ORDER BY {_ORDER.get(view, 'url')}")
     with open_text(path) as file:
         count = write_csv(
-            file, [column[0] for column in columns], map(_without_keys, rows), mark=path is not None
+            file, [column[0] for column in columns], map(row_without_keys, rows), mark=path is not None
         )
     return ExportSummary(unit="rows", written=count)
-
-
-def _without_keys(row: Sequence[Any]) -> list[Any]:
-    return [without_keys(cell) if isinstance(cell, str) else cell for cell in row]
 
 
 def _published(column: str, kind: str) -> str:

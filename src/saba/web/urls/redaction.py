@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, unquote_plus
@@ -82,6 +83,10 @@ def without_keys(text: str) -> str:
         return pair[0].removesuffix(key) + REDACTED if (key := _key_of(pair)) else pair[0]
 
     return _QUERY_PAIR.sub(redacted, text) if "=" in text else text
+
+
+def row_without_keys(row: Iterable[object]) -> list[object]:
+    return [without_keys(cell) if isinstance(cell, str) else cell for cell in row]
 
 
 def may_hold_secret(path: str) -> bool:
