@@ -108,8 +108,12 @@ def test_every_row_is_read_or_told(tmp_path, name, text, expected, told):
     assert told in url_list.summary
 
 
-def workbook(path, **sheets):
+def workbook(path, links=(), **sheets):
+    """Writes an .xlsx file. A cell may be given as its XML; `links` are pairs of a cell's name and a target."""
+
     def cell(value):
+        if str(value).startswith("<c"):
+            return value
         return (
             f"<c><v>{value}</v></c>"
             if isinstance(value, int)
@@ -131,9 +135,14 @@ def workbook(path, **sheets):
             book.writestr(name, f"<Relationships>{items}</Relationships>")
         for name, rows in sheets.items():
             data = "".join(f'<row r="{n}">{"".join(map(cell, row))}</row>' for n, row in rows.items())
-            book.writestr(
-                f"xl/worksheets/{name}.xml", f"<worksheet><sheetData>{data}</sheetData></worksheet>"
+            behind = "".join(f'<hyperlink ref="{ref}" r:id="{ref}"/>' for ref, _ in links)
+            body = f"<sheetData>{data}</sheetData><hyperlinks>{behind}</hyperlinks>"
+            book.writestr(f"xl/worksheets/{name}.xml", f'<worksheet xmlns:r="{kind}">{body}</worksheet>')
+            items = "".join(
+                f'<Relationship Id="{ref}" Type="{kind}/hyperlink" Target="{url}" TargetMode="External"/>'
+                for ref, url in links
             )
+            book.writestr(f"xl/worksheets/_rels/{name}.xml.rels", f"<Relationships>{items}</Relationships>")
     return path
 
 
@@ -146,6 +155,46 @@ def test_a_workbook_is_read_from_the_sheet_that_has_addresses(tmp_path):
         UrlList(two)
     old = UrlList(two, "Old!")
     assert urls(old) == urls(old) == [B]
+
+
+def test_the_link_behind_a_cell_counts_unless_its_text_is_a_whole_url(tmp_path):
+    formula = '<c r="A{}" t="str"><f>HYPERLINK("http://a.ir/{}","go")</f>{}</c>'.format
+    texts = ["url", "link", "a.ir", "http://a.ir/lo...", "http://a.ir/new", "Inc", "me"]
+    texts += formula(8, "shown", "<v>go</v>"), formula(9, "unsaved", "")
+    targets = [
+        "http://a.ir/a b",
+        "http://a.ir/deep",
+        "http://a.ir/long",
+        "http://a.ir/old",
+        "http://a.ir/Inc.",
+        "mailto:a@a.ir",
+    ]
+    links = [(f"A{n}", each) for n, each in enumerate(targets, 2)]
+    book = UrlList(workbook(tmp_path / "a.xlsx", links, Cited={n: [each] for n, each in enumerate(texts, 1)}))
+    paths = [each.url and each.url.removeprefix("http://a.ir/") for each in book]
+    assert paths == ["a%20b", "deep", "long", "new", "Inc.", None, "shown", "unsaved"]
+    assert next(book.rows()).cells == ("link\nhttp://a.ir/a%20b",)
+
+
+def test_the_links_of_an_opendocument_sheet_count(tmp_path):
+    row = '<table:table-row><table:table-cell table:number-columns-repeated="2"/>{}</table:table-row>'.format
+    cell = '<table:table-cell office:value-type="string" {}><text:p>{}</text:p></table:table-cell>'.format
+    rows = '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>'
+    rows += row(cell("", f'<text:a xlink:href="{A}">link</text:a>'))
+    rows += row(cell(f'table:formula=\'of:=HYPERLINK("{B}";"go")\'', "go"))
+    spaces = " ".join(f'xmlns:{each}="urn:{each}"' for each in ("office", "table", "text", "xlink"))
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        table = f'<table:table table:name="S">{rows}</table:table>'
+        book.writestr("content.xml", f"<office:document-content {spaces}>{table}</office:document-content>")
+    assert [(each.line, each.url) for each in UrlList(tmp_path / "a.ods")] == [(3, A), (4, B)]
+
+
+def test_a_formula_in_a_csv_file_gives_its_address_and_not_its_words(tmp_path):
+    assert urls(listed(tmp_path, 'url\n"=HYPERLINK(""http://a.ir/c"",""my file.pdf"")"\n', "a.csv")) == [
+        "http://a.ir/c"
+    ]
 
 
 def test_a_tiny_workbook_with_a_far_cell_is_refused_cheaply(tmp_path):

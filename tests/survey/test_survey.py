@@ -35,6 +35,13 @@ def rows(folder, columns):
     return [tuple(row.values()) for row in saba.sql(folder, f"SELECT {columns} FROM citations")]
 
 
+def test_the_list_that_is_written_back_shows_no_key(tmp_path):
+    (tmp_path / "list.csv").write_text("url\nhttp://a.ir/x?api_key=hunter2hunter2\n")
+    with Web({}, lambda _: page("x")) as web:
+        written = saba.survey(tmp_path / "list.csv", tmp_path / "rot", **options(web)).citations.read_text()
+    assert "a.ir/x?api_key=REDACTED" in written and "hunter2" not in written
+
+
 def test_every_cell_is_exact_on_2000_citations_over_250_hosts(tmp_path):
     with CitedWeb() as web:
         result = saba.survey(

@@ -115,8 +115,9 @@ def read_cell(cell: str, line: int = 0) -> tuple[tuple[ListedUrl, ...], bool]:
         entry, length = entries[position], 1
         if entry.is_sure and not (remarks and entry.bare and not entry.text.lower().startswith("www.")):
             following = words[position : position + _MOST_WORDS_IN_NAME]
-            length = _words_in_address(following)
-            if length == 1 and not position:
+            is_closed = '"' in words[position]  # As in a formula.
+            length = 1 if is_closed else _words_in_address(following)
+            if length == 1 and not (position or is_closed):
                 length = _words_perhaps_in_address(cell)
                 is_cut = len(words) > 1 and _TITLE_AND_MORE.match(" ".join(words[:2]))
                 entry = entry._replace(doubt=ReasonCode.DOUBTFUL_END if length > 1 or is_cut else None)
@@ -124,7 +125,7 @@ def read_cell(cell: str, line: int = 0) -> tuple[tuple[ListedUrl, ...], bool]:
                 spaced = " ".join(following[:length])
                 url = read_address(spaced.replace(" ", "%20")).url
                 entry = entry._replace(text=spaced.strip(WRAPPING), url=url)
-            elif position and not entries[position - 1].url:
+            elif position and not (entries[position - 1].url or entry.text in cell.splitlines()):
                 entry = next(iter(cited_addresses(entry.text, line)), entry)  # It stands in a sentence.
             found.append(entry)
         elif "://" in entry.text:
