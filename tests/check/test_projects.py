@@ -148,6 +148,37 @@ PROJECTS = {
     "a plugin's key is not the site's": (
         {".vitepress/config.ts": "export default {pwa: {srcDir: '.vitepress/'}}", "g/b.md": ""}, "a.md", {"/g/b": OK},
     ),
+    "a script of the project names what the build makes": (
+        {"mkdocs.yml": "nav: [gone.md]", ".git/HEAD": "", "Makefile": "docs:\n\tcp CHANGES.md docs/news.md", "scripts/schema.mjs": "join('docs', 'schemas')",
+         "src/app.js": "open('/gone.md')", "docs/stub.md": "", "build.sh": "run > docs/stub.md", "docs/feed.webc": ""},
+        "docs/a.md",
+        {"news.md": UNKNOWN, "stub.md#any": UNKNOWN, "../news/": UNKNOWN, "schemas/x.md": UNKNOWN, "/feed/": UNKNOWN, "gone.md": DEAD, "others/x.md": DEAD},
+    ),
+    "pages from a submodule that is not checked out": (
+        {"hugo.toml": "[[module.mounts]]\nsource = 'sdk/docs'", ".git/HEAD": "", ".gitmodules": "[submodule 'a']\n\tpath = sdk"},
+        "content/a.md",
+        {"/python/": UNKNOWN, "/gone.png": DEAD},
+    ),
+    "a theme's submodule holds no pages": (
+        {"hugo.toml": "themesDir = 'themes/x'", ".git/HEAD": "", ".gitmodules": "[submodule 'a']\n\tpath = themes/x"}, "content/a.md", {"/gone/": DEAD},
+    ),
+    "tags that the build replaces with text": (
+        {"hugo.toml": "", "content/b.md": "# B\n\n<Settings level=2 />", "content/c.md": "# C\n\n{{< inline\n    path='/part.md' >}}", "content/part.md": "## In",
+         "content/d.md": "# D\n\n{{< figure src=a.png >}}\n\n```\n<Settings />\n```"},
+        "content/a.md",
+        {"/b/#any": UNKNOWN, "/c/#in": OK, "/c/#gone": DEAD, "/d/#gone": DEAD},
+    ),
+    "headings with templates, and lines that stand alone": (
+        {"book.toml": "", "src/b.md": '## Copy {% added "0.9" %}\n## {{% icon x %}} Paste\n## Long title {/*short*/}\n\nr[macro.scope]\n\n[Gone](#gone)'},
+        "src/a.md",
+        {"b.md#copy": OK, "b.md#paste": OK, "b.md#short": OK, "b.md#r-macro.scope": UNKNOWN, "b.md#gone": DEAD},
+    ),
+    "a plugin's folders do not excuse a page in the wrong one": (
+        {"mkdocs.yml": "plugins: [gen-files]", "docs/g/b.md": ""}, "docs/a.md", {"g/made/x.md": UNKNOWN, "/g/old/b/": DEAD, "g/gone.md": DEAD},
+    ),
+    "an extension that Saba does not know may define labels": (
+        {"conf.py": "build(project='x', extensions=['sphinx_own'])"}, "a.md", {"#Spawner": UNKNOWN, "#gone": DEAD},
+    ),
     "a damaged config file": (
         {"mkdocs.yml": "a: [" * 5000, "docs/b.md": "---\na: &a [*a]\n---\n"},
         "docs/a.md",
@@ -175,6 +206,12 @@ def test_a_page_with_front_matter_may_be_published_as_a_folder():
     )
     assert verdicts("d/g/a.md") == {"../../img/i.png": UNKNOWN, "../../img/gone.png": DEAD}
     assert set(verdicts("d/g/b.md").values()) == {DEAD}
+
+
+def test_a_sites_address_is_not_taken_for_the_repositorys_folder():
+    write({".git/HEAD": "", "docs/README.md": "", "a.md": "[x](/docs/#use)"})
+    write({"b.md": "---\ntitle: B\n---\n[x](/docs/#use)"})
+    assert (verdicts("a.md"), verdicts("b.md")) == ({"/docs/#use": DEAD}, {"/docs/#use": UNKNOWN})
 
 
 def test_a_flag_names_the_generator_where_no_config_file_does():
@@ -221,6 +258,18 @@ def test_a_kind_of_link_that_fails_wholesale_is_unknown_and_said_once(caplog):
     )
 
 
+def test_a_generated_folder_is_unknown_with_those_beside_it_and_the_rest_still_fails():
+    made = [f"/g/ref/{folder}/p{n}/" for folder, count in (("a", 12), ("b", 2)) for n in range(count)]
+    write({"hugo.toml": "", "content/g/ref/_index.md": "", **{f"content/g/{n}.md": "" for n in "abcdefghij"}})
+    write({"content/a.md": linking([*made, *(f"/g/{n}/" for n in "abcdefghij"), "/g/gone/"])})
+    assert [link.url for link in saba.check("content", offline=True).failed] == ["/g/gone/"]
+
+
+def test_dead_links_to_source_files_fail_however_many_they_are():
+    write({"mkdocs.yml": "", "docs/g/a.md": linking(f"../gone-{n}.md" for n in range(40))})
+    assert len(saba.check("docs", offline=True).failed) == 40
+
+
 def test_a_page_that_lacks_dozens_of_its_anchors_is_taken_to_be_generated():
     made, own = [f"cli.md#run-{n}" for n in range(25)], [f"b.md#s{n}" for n in range(90)]
     write({"book.toml": "", "src/cli.md": "# CLI", "src/b.md": linking(range(89), "## s{}")})
@@ -243,6 +292,7 @@ def test_anchors_of_built_pages_behind_a_line_break_a_refresh_or_a_script():
     links = {
         "/new/#set\nup": OK, "/old/#setup": OK, "/old/#gone": DEAD, "/loop.html#a": DEAD, "/inline.html#made": UNKNOWN, "/inline.html#gone": DEAD,
         "/loads.html#made": UNKNOWN, "/loads.html#a-heading": UNKNOWN, "/loads.html#gone": DEAD, "/counts.html#part-3": UNKNOWN,
+        "/works.html#any": UNKNOWN, "/library.html#tab-2": UNKNOWN, "/library.html#gone": DEAD,
     }  # fmt: skip
     refresh = "<meta http-equiv=refresh content='0; url={}'>".format
     write(
@@ -261,6 +311,10 @@ def test_anchors_of_built_pages_behind_a_line_break_a_refresh_or_a_script():
     write(
         {
             "s/loads.html": "<script src=a.js></script><h2>A <b>heading</b></h2>",
+            "s/works.html": "<script src=own.js></script>",
+            "s/own.js": "for (p of all) p.id = slug(p)",
+            "s/library.html": "<script src=library.js></script>",
+            "s/library.js": "p.id = `tab-${n}`;" + "more();" * 1000,
             "s/a.js": 'add("<p id=made>", "#gone")',
         }
     )

@@ -78,6 +78,28 @@ def test_the_links_on_a_page_and_their_fragments():
             check(web, links_on="http://a.ir/none")
 
 
+def test_an_anchor_that_a_loaded_script_may_make_is_unknown():
+    script = Reply("add('<p id=made>')", headers={"Content-Type": "text/javascript"})
+    loading = '<script src="{}"></script><h2 id=own>Own</h2>'.format
+    pages = {
+        "a.ir/named": page("named", extra=loading("//b.ir/a.js") + loading("/gone.js")),
+        "a.ir/unread": page("unread", extra=loading("/forbidden.js")),
+        "a.ir/whole": page("whole", extra=loading("/unasked.js")),
+        "a.ir/forbidden.js": Reply(status=403),
+        "b.ir/a.js": script,
+    }
+    links = {
+        "named#made": "not_fetched",
+        "named#gone": "not_found",
+        "unread#any": "not_fetched",
+        "whole#own": "ok",
+    }
+    with Web(pages) as web:
+        result = check(web, *(f"http://a.ir/{each}" for each in links))
+        assert verdicts(result) == {f"a.ir/{link}": verdict for link, verdict in links.items()}
+        assert not any("unasked" in str(each) for each in web.log)
+
+
 def test_a_base_url_makes_relative_links_web_links(tmp_path):
     (tmp_path / "guide").mkdir()
     (tmp_path / "guide" / "a.md").write_text("[x](b) [x](/c)")

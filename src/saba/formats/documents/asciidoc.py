@@ -32,7 +32,7 @@ def read_asciidoc(text: str) -> ParsedDocument:
 
 class _AsciiDocReader:
     def __init__(self, text: str) -> None:
-        self._document = DocumentBuilder(text)
+        self._document = DocumentBuilder(text=text)
         self._attributes = {"idprefix": "_", "idseparator": "_", "imagesdir": "", "outfilesuffix": ".html"}
         self._sections: Counter[str] = Counter()
 
@@ -113,7 +113,7 @@ class _AsciiDocReader:
 
 def _cross_reference(target: str) -> str:
     file, mark, anchor = target.strip().partition("#")
-    if not mark and not file.endswith((".adoc", ".asciidoc")):
+    if not mark and not file.endswith((".adoc", ".asciidoc")) and "$" not in file:
         return f"#{file}"
     ending = ".adoc" if file and "." not in file.rpartition("/")[2] else ""
     return f"{file}{ending}{mark if anchor else ''}{anchor}"

@@ -5,11 +5,14 @@ A config file is never run, so a value that only its code would give is left out
 
 import ast
 import json
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from saba.formats.documents.markdown_dialects import FRONT_MATTER
 
@@ -22,13 +25,12 @@ _MOST_SETTINGS = 100_000  # YAML's aliases can make a few lines stand for billio
 
 def read_config(path: Path) -> list[Setting]:
     """A file's settings; none where it cannot be read."""
-    parse = _redirects if path.name.endswith("redirects") else _PARSERS.get(path.suffix, _script)
-    return _settings(parse, start_of(path))
+    return _settings(re.split("[._]", path.name)[-1].replace("yaml", "yml"), start_of(path))
 
 
 def read_front_matter(path: Path) -> list[Setting]:
     found = FRONT_MATTER.match(start_of(path, _MOST_FRONT_MATTER))
-    return _settings(_toml if found[1] == "+++" else _yaml, found[0].rstrip()[3:-3]) if found else []
+    return _settings("toml" if found[1] == "+++" else "yml", found[0].rstrip()[3:-3]) if found else []
 
 
 def start_of(path: Path, length: int = _MOST_CHARACTERS) -> str:
@@ -40,10 +42,10 @@ def start_of(path: Path, length: int = _MOST_CHARACTERS) -> str:
         return ""
 
 
-def _settings(parse: Callable[[str], Iterator[Setting]], text: str) -> list[Setting]:
+def _settings(syntax: str, text: str) -> list[Setting]:
     try:
-        return list(islice(parse(text), _MOST_SETTINGS)) if text else []
-    except (ValueError, SyntaxError, RecursionError, MemoryError):
+        return list(islice(_PARSERS.get(syntax, _script)(text), _MOST_SETTINGS)) if text else []
+    except (ValueError, SyntaxError, RecursionError, MemoryError, yaml.YAMLError):
         return []
 
 
@@ -58,26 +60,15 @@ def _flat(value: object, name: str = "") -> Iterator[Setting]:
         yield name, value if isinstance(value, str) else ""
 
 
-def _toml(text: str) -> Iterator[Setting]:
-    return _flat(tomllib.loads(text))
-
-
-def _yaml(text: str) -> Iterator[Setting]:
-    import yaml
-
-    try:
-        # This loader makes only text, lists and tables, whatever tag a value has. Its C twin overflows its stack.
-        return _flat(yaml.load(text, yaml.BaseLoader))
-    except yaml.YAMLError as error:
-        raise ValueError from error
-
-
 def _python(text: str) -> Iterator[Setting]:
     for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr) and node.value:
+        if (
+            isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.keyword)
+            and node.value
+        ):
             target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
             values = [each.value for each in ast.walk(node.value) if isinstance(each, ast.Constant)]
-            yield from _flat(values, getattr(target, "id", ""))
+            yield from _flat(values, getattr(target, "id", "") or getattr(node, "arg", None) or "")
 
 
 def _script(text: str) -> Iterator[Setting]:
@@ -98,15 +89,12 @@ def _script(text: str) -> Iterator[Setting]:
             waiting += [(child, name) for child in reversed(node.named_children[node.type == "pair" :])]
 
 
-def _redirects(text: str) -> Iterator[Setting]:
-    """Reads Netlify's and Cloudflare's list, in which a line starts with the address that it answers."""
-    return (("redirects", line.split()[0]) for line in text.splitlines() if line.lstrip().startswith("/"))
-
-
 _PARSERS: dict[str, Callable[[str], Iterator[Setting]]] = {
-    ".toml": _toml,
-    ".yml": _yaml,
-    ".yaml": _yaml,
-    ".json": lambda text: _flat(json.loads(text)),
-    ".py": _python,
+    "toml": lambda text: _flat(tomllib.loads(text)),
+    # This loader makes only text, lists and tables, whatever tag a value has. Its C twin overflows its stack.
+    "yml": lambda text: _flat(yaml.load(text, yaml.BaseLoader)),
+    "json": lambda text: _flat(json.loads(text)),
+    "py": _python,
+    # Netlify's and Cloudflare's list, in which a line starts with the address that it answers.
+    "redirects": lambda text: _flat(re.findall(r"(?m)^[ \t]*(/\S*)", text), "redirects"),
 }

@@ -19,9 +19,10 @@ _TAG = re.compile(
 _OF_INTEREST = re.compile(r"(?:id|name|href|src|srcset|poster|data|cite|background|content|style)\s*=", re.I)
 _ENTITY = re.compile(r"&(?:#\w{1,10}|(\w{1,32}));")
 _HEADING_WITHOUT_ID = re.compile(r"(?is)<h[1-6](?![^<>]{0,500}\sid=)[^<>]{0,500}>(.{1,500}?)</h")
-_QUOTED_NAME = re.compile(r"""(?:["'`]|\bid=)(\w[\w.:-]{0,99}+)(?=\\?["'`>])""")
+_QUOTED_NAME = re.compile(r"""(?:["'`]|\bid=)(\w[\w.:-]{0,99}+)(?=\\?["'`>]|\$\{)""")
 # An id that is worked out, and not written as one whole string.
 _SETS_ID = re.compile(r"""(?:\.id\s*+=(?!=)|setAttribute\(.id.,)\s*+(?!["'][^"']*+["']\s*+[^+\s])""")
+_LONGEST_OWN_SCRIPT = 4096  # A longer file is a library, and nearly all of those work out ids of their own.
 _RAW_TEXT = {name: re.compile(f"(?i)</{name}") for name in ("script", "style", "textarea", "title", "xmp")}
 _LINKING = {
     **EMBEDDING,
@@ -34,7 +35,7 @@ _NOT_PAGES = frozenset({"preconnect", "dns-prefetch", "pingback", "webmention", 
 
 
 def read_html(text: str) -> ParsedDocument:
-    document = DocumentBuilder(text)
+    document = DocumentBuilder(text=text)
     scan_html(document, 0, len(text))
     if document.scripts or document.possible_anchors:
         # A script often gives each heading an anchor.
@@ -44,7 +45,7 @@ def read_html(text: str) -> ParsedDocument:
 
 
 def read_css(text: str) -> ParsedDocument:
-    document = DocumentBuilder(text)
+    document = DocumentBuilder(text=text)
     _scan_css(document, text, 0, len(text))
     return document.build()
 
@@ -62,18 +63,17 @@ def scan_html(document: DocumentBuilder, position: int, stop: int) -> None:
             _read_tag(document, name, tag.start(3), position)
         if name in _RAW_TEXT and not tag[3].endswith("/"):
             closing = _RAW_TEXT[name].search(text, position, stop)
-            if name == "style" and closing:
-                _scan_css(document, text[position + 1 : closing.start()], position + 1, closing.start())
-            elif name == "script" and closing and closing.start() > position + 1:
-                script = text[position : closing.start()]
-                document.possible_anchors |= words_in_script(script)
-                document.possible_anchors.add(ANY_ANCHOR if _SETS_ID.search(script) else "")
-            position = closing.end() if closing else stop
+            start, position = position + 1, closing.start() if closing else stop
+            if name == "style":
+                _scan_css(document, text[start:position], start, position)
+            elif name == "script" and position > start:
+                document.possible_anchors |= anchors_in_script(text[start:position], is_inline=True)
 
 
-def words_in_script(script: str) -> set[str]:
-    """The skeletons of the quoted names in a script, any of which may become an anchor."""
-    return set(map(slugs.skeleton, set(_QUOTED_NAME.findall(script))))
+def anchors_in_script(script: str, is_inline: bool = False) -> set[str]:
+    """The anchors that a script may make: its quoted names, or any at all if it is a page's own and works out ids."""
+    is_open = (is_inline or len(script) <= _LONGEST_OWN_SCRIPT) and _SETS_ID.search(script)
+    return {ANY_ANCHOR if is_open else "", *map(slugs.skeleton, set(_QUOTED_NAME.findall(script)))}
 
 
 def _read_tag(document: DocumentBuilder, tag: str, start: int, stop: int) -> None:
@@ -97,12 +97,10 @@ def _read_tag(document: DocumentBuilder, tag: str, start: int, stop: int) -> Non
         elif name == "content" and tag == "meta" and values.get("http-equiv", "").lower() == "refresh":
             document.refresh = refresh_target(value)
             document.find_and_add(document.refresh or "", start, stop)
-        elif tag not in _LINKING.get(name, ()):
-            continue
-        elif name.endswith("srcset"):
+        elif tag in _LINKING.get(name, ()) and name.endswith("srcset"):
             for reference in srcset_references(value):
                 start = document.find_and_add(reference, start, stop)
-        else:
+        elif tag in _LINKING.get(name, ()):
             written = document.text[start:stop]
             # Browsers drop the line breaks and tabs within an address.
             address = re.sub("[\t\n]", "", value.strip())
@@ -116,8 +114,6 @@ def _scan_css(document: DocumentBuilder, css: str, start: int, stop: int) -> Non
 
 def unescape(value: str) -> str:
     """Undoes entities, but only whole ones: in an address, `&copy=1` is a parameter."""
-    if "&" not in value:
-        return value
     return _ENTITY.sub(
         lambda found: html5.get(f"{found[1]};", found[0]) if found[1] else html.unescape(found[0]), value
     )

@@ -4,7 +4,6 @@ Every step keeps the text's length and leaves each word in its place, so offsets
 """
 
 import re
-from collections.abc import Iterator
 from enum import StrEnum
 
 from saba.formats.documents.html import scan_html, unescape
@@ -17,6 +16,7 @@ from saba.formats.documents.sphinx_names import (
     role_target,
     toctree_entry,
 )
+from saba.records.datafiles import load_lists
 
 SPACE_IN_ADDRESS = "\ue000"
 
@@ -26,32 +26,35 @@ class Dialect(StrEnum):
     MDX = "mdx"
     MKDOCS = "mkdocs"
     MYST = "myst"
-    VITEPRESS = "vitepress"
 
 
 FRONT_MATTER = re.compile(
     r"\A(---|\+\+\+)[ \t]*\n(?:#.*\n|[ \t]*\n)*+(?=[\w\"'-]+ *[:=]|\[\w+\]\n)(?s:.*?)\n(?:\1|\.\.\.)[ \t]*$",
     re.M,
 )
-_HERO_LINK = re.compile(r"""^[ \t]+(?:- )?(?:link|src): *["']?([^\s"']+)""", re.MULTILINE)
 # An admonition, a tab or a definition holds what is indented below it, just as a list's item does.
 _CONTAINER = re.compile(r"""^([ \t>]*+)(!!! ?(?=\w)|\?\?\?\+? |===[+!]{0,2} (?=["'])|:   )""", re.MULTILINE)
-# A plugin may make an anchor of a defined term, a tab, a field, or a name in a comment, template or component.
-_NAMING = re.compile(
-    r"""^(?=(.+)\n\n? {0,3}:\s)|^[ \t]*+=== "(?::[\w-]+:)?(.+)"|^(\w++):|(?:<!--|\{[{%]|<[A-Z]|[:`]{3}\{)([^>\n]*)""",
-    re.M,
+# A plugin may make an anchor of a line or a cell that stands alone, as a term or a tab does, of a field, of the
+# plain part of a heading, or of a name in a comment, template or component.
+_ALONE = re.compile(
+    r"^#+ ([^{<\n]++)(?=[{<])|^(\w++):|(?:^(?!#)|\|)(?:=== \":[\w-]+:)?([^|\n]{1,100}+)(?=\||$)", re.M
 )
+_IN_MARKUP = re.compile(r"(?:<!--|\{[{%/]|<[A-Z]|[:`]{3}\{)([^>\n]*)")
 _NAME = re.compile(r'"[^"]++"|[\w.:+-]++')
-_TEMPLATE_CODE = re.compile(r"\{(?:%-? *(highlight|comment)|\{[<%] *(highlight))\b")
-# Each syntax that takes in text from elsewhere. Words that are quicker to look for come first.
-_INCLUDE_CLUES = ("--8<--", "::: ", "include", "{{", "{!", "import ")
-_INCLUDE = re.compile(
-    r"""(?P<code>^[ \t]*(?P<fence>```+|~~~+)(?!mdx-|\{)(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]++`)"""
-    r"""|(?:--8<--|@include:|\{[{%][<%#-]? *+(?:include|readfile)"""
-    r"""|\{!(?=[^\n!]++!\})|^import (?=.*\.mdx?["']))(?P<named>.*)"""
-    r"""|^::: +\w+\.\w|^\{\{(?:% *+/?(?P<shortcode>[\w/-]*)| *\w+\()""",
+_TEMPLATE_CODE = re.compile(
+    r"\{(?:%-?|\{[<%]) *(highlight|comment|set(?= +\w+ *-?%))\b(?s:.*?)(?:(%-? *end|[<%] */ *)\1|\Z)"
+)
+_CODE_SPAN = r"(?<![`\\])(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++){1,200}+(?P=ticks)"
+# What a build replaces with other text: an include, or a template, shortcode or component that starts a line.
+_INSERTION = re.compile(
+    rf"""{_CODE_SPAN}|(?:--8<--|@include:|\{{!(?=[^\n!]++!\}})|\{{[{{%][<%#-]? *+(?=include)|^::: +(?=\w+\.\w)"""
+    r"""|^[ \t]*+(?:\{\{[<%#]?|\{%-?|<(?=[A-Z][a-z]|[A-Z]+[a-z]|\w+-)|::(?=\w)) *+(?P<name>\w[\w./-]*+))"""
+    r"""(?P<rest>.*+(?:\n[ \t]++[\w:-]++=.*+)*+)""",
     re.MULTILINE,
 )
+_CLOSING = re.compile(r"(?:</|\{\{[<%] */ *|\{%-? *end)([\w./-]+)")
+_IMPORT = re.compile(r"""^import (\w++).* ["']([^"']+\.mdx?)["']""", re.MULTILINE)
+_NO_TEXT = re.compile("|".join(load_lists("generators.toml")["textless_tags"]), re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?<![\w./@-])[\w./@-]++(?<=\w)")
 _HUGO_REFERENCE = re.compile(
     r"""<!--.{0,2000}?-->|\{\{[<%] *(?:rel)?ref +(?:path=)?["`]?([^\s"`>%]+)[^{}\n]*+\}\}(#[^\s)"]+)?"""
@@ -59,7 +62,6 @@ _HUGO_REFERENCE = re.compile(
 _FENCE = re.compile(
     r"^[ \t>]*+(?:[-*+] +|\d{1,9}[.)] +)*+(?:(`{3,}+)([^`\n]*)|(~{3,}+|:{3,}+(?=\{))(.*))$", re.M
 )
-_CODE_SPAN = r"(?<![`\\])(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++){1,200}+(?P=ticks)"
 _MATHS = re.compile(
     rf"{_CODE_SPAN}|(?P<maths>\\\([^\n]{{1,500}}?\\\)|^[ \t]*\\(?:\[|begin\{{)(?:.++|\n(?![ \t]*\n))*+)", re.M
 )
@@ -88,33 +90,28 @@ def blank(text: str) -> str:
 
 
 def to_commonmark(document: DocumentBuilder, dialect: Dialect) -> str:
+    """Gives a document's text with what only its dialect has blanked or rewritten."""
     text = document.text
-    for *whole, words in _NAMING.findall(text):
-        document.possible_anchors.update(map(skeleton, ["".join(whole), *_NAME.findall(words)]))
+    names = (name for words in _IN_MARKUP.findall(text) for name in _NAME.findall(words))
+    document.possible_anchors.update(map(skeleton, {*names, *map("".join, _ALONE.findall(text))}))
     if front := FRONT_MATTER.match(text):
-        if dialect == Dialect.VITEPRESS:
-            for link in _HERO_LINK.finditer(front[0]):
-                document.add(link[1], *link.span(1))
         text = blank(front[0]) + text[front.end() :]
+    text = _TEMPLATE_CODE.sub(lambda found: blank(found[0]) if found[2] else found[0], text)
+    for found in (each for each in _HUGO_REFERENCE.finditer(text) if each[1]):
+        document.add(found[1] + (found[2] or ""), found.start(1), -1, LinkSyntax.DOCUMENT)
+    prose = _without_fences(document, text, dialect)
+    _note_insertions(document, prose)
     # Elsewhere these marks open a box of the page's own text.
-    document.partial = dialect == Dialect.MKDOCS and re.search(r"(?m)^ *::: +\w", text) is not None
-    # A shortcode that is closed again only wraps the page's own text.
-    wrappers = set(re.findall(r"\{\{% */([\w/-]+)", text))
-    for found in _INCLUDE.finditer(text) if any(clue in text for clue in _INCLUDE_CLUES) else ():
-        name = next((each for each in _FILE_NAME.findall(found["named"] or "") if "." in each), "")
-        if name.endswith((".md", ".mdx", ".markdown")):
-            document.includes.append(name)
-        if not found["code"] and found["shortcode"] not in wrappers:
-            document.partial |= not name or name.endswith(".html")
-    if "{%" in text or "{{" in text:
-        text = _without_templates(document, text)
+    document.partial |= dialect == Dialect.MKDOCS and re.search(r"(?m)^ *::: +\w", prose) is not None
+    text = prose if dialect in (Dialect.MDX, Dialect.MYST) else text
     text = _CONTAINER.sub(lambda found: found[1] + "-   ".ljust(len(found[2]), "x")[: len(found[2])], text)
     if dialect == Dialect.MDX:
-        return without_tags(document, _without_fences(document, text, dialect), 0)
+        return without_tags(document, text, 0)
     if dialect == Dialect.MYST:
-        text = _MYST.sub(lambda found: _myst(document, found), _without_fences(document, text, dialect))
+        text = _MYST.sub(lambda found: _myst(document, found), text)
     if dialect in (Dialect.MKDOCS, Dialect.MYST) and "\\" in text:
-        text = _MATHS.sub(lambda found: _filled(found[0]) if found["maths"] else found[0], text)
+        # Dots, since spaces would leave the rest of the line indented.
+        text = _MATHS.sub(lambda found: re.sub(r"\S", ".", found[0]) if found["maths"] else found[0], text)
     if dialect == Dialect.MKDOCS:
         text = _SPACED_ADDRESS.sub(lambda found: found[0].replace(" ", SPACE_IN_ADDRESS), text)
     return text
@@ -125,14 +122,14 @@ def without_tags(document: DocumentBuilder, text: str, offset: int) -> str:
 
     def take(found: re.Match[str]) -> str:
         if found["tag"]:
-            read_component(document, offset + found.start(), offset + found.end())
+            read_tag(document, offset + found.start(), offset + found.end())
         return blank(found[0]) if found["tag"] or found["code"] else found[0]
 
     # An indent moves to the end of the line above, and the line's words stay where they were.
     return _INDENT.sub("\\1\n", _MDX.sub(take, text))
 
 
-def read_component(document: DocumentBuilder, start: int, stop: int) -> None:
+def read_tag(document: DocumentBuilder, start: int, stop: int) -> None:
     """Takes the links of a tag of HTML, or one of JSX or Vue, whose address may be a script's expression."""
     tag = document.text[start:stop]
     if not tag[1].isupper() and "={" not in tag:
@@ -147,64 +144,48 @@ def read_component(document: DocumentBuilder, start: int, stop: int) -> None:
             document.add(unescape(found[4]), *found.span(4), syntax)
 
 
-def _filled(text: str) -> str:
-    """Blanks text with dots, since spaces would leave the rest of the line indented."""
-    return re.sub(r"\S", ".", text)
-
-
-def _without_templates(document: DocumentBuilder, text: str) -> str:
-    """Blanks Jekyll's and Hugo's blocks of code, and takes Hugo's links to pages."""
-    parts, position = [], 0
-    while opening := _TEMPLATE_CODE.search(text, position):
-        closing = re.compile(rf"(?:%-? *end|[<%] */ *){opening[1] or opening[2]}").search(text, opening.end())
-        if closing is None:
-            break
-        parts += [text[position : opening.start()], blank(text[opening.start() : closing.end()])]
-        position = closing.end()
-    text = "".join(parts) + text[position:]
-    if "ref " in text:
-        for found in (each for each in _HUGO_REFERENCE.finditer(text) if each[1]):
-            document.add(found[1] + (found[2] or ""), found.start(1), -1, LinkSyntax.DOCUMENT)
-    return text
-
-
-def _fences(text: str) -> Iterator[tuple[str, int, int, int, int]]:
-    """Finds each fenced block: its label, start, the two ends of its content, and end. It also looks inside prose."""
-    position, closings = 0, set[int]()
-    while opening := _FENCE.search(text, position):
-        position = opening.end()
-        if opening.start() in closings:
-            continue
-        marks, label = opening[1] or opening[3], (opening[2] or opening[4] or "").strip()
-        closing = re.compile(rf"^[ \t>]*+{marks}{marks[0]}*+[ \t]*$", re.MULTILINE).search(text, position)
-        inner_end, end = closing.span() if closing else (len(text), len(text))
-        yield label, opening.start(), opening.end(), inner_end, end
-        if _holds_prose(label) and closing and len(closings) < 2000:
-            closings.add(inner_end)
-        else:
-            position = end
-
-
-def _holds_prose(label: str) -> bool:
-    directive = re.match(r"\{([\w:-]+)\}", label)
-    return directive[1] not in (*LITERAL_DIRECTIVES, "toctree") if directive else label == "mdx-code-block"
+def _note_insertions(document: DocumentBuilder, prose: str) -> None:
+    """Notes the Markdown files that a page takes in, and whether its build adds text that we cannot see."""
+    imported = dict(_IMPORT.findall(prose))
+    # A tag that is closed again only wraps the page's own text.
+    seen = {*_CLOSING.findall(prose), *imported}
+    document.includes += imported.values()
+    for found in (each for each in _INSERTION.finditer(prose) if not each["ticks"]):
+        file = next((each for each in _FILE_NAME.findall(found["rest"]) if "." in each), "")
+        if file.endswith((".md", ".mdx", ".markdown")):
+            document.includes.append(file)
+        elif found["name"] not in seen and not (
+            _NO_TEXT.fullmatch(found["name"] or "") or _NO_TEXT.fullmatch(file)
+        ):
+            document.partial = True
 
 
 def _without_fences(document: DocumentBuilder, text: str, dialect: Dialect) -> str:
-    hidden = []
-    for label, start, inner, inner_end, end in _fences(text):
-        hidden += [(start, inner), (inner_end, end)] if _holds_prose(label) else [(start, end)]
-        if dialect == Dialect.MYST and (directive := re.match(r"\{([\w:-]+)\} *(.*)", label)):
-            name, argument = directive.groups()
+    """Blanks fenced code, and takes the links of MyST's directives. Of a block of prose, it blanks only the fences."""
+    parts, position, around = [], 0, list[str]()
+    while fence := _FENCE.search(text, position):
+        marks, label, end = fence[1] or fence[3], (fence[2] or fence[4] or "").strip(), fence.end()
+        name, _, argument = label[1:].partition("}") if label[:1] == "{" else ("", "", "")
+        if not label and around and marks.startswith(around[-1]):
+            around.pop()
+        elif label == "mdx-code-block" or (
+            dialect == Dialect.MYST and name not in ("", "toctree", *LITERAL_DIRECTIVES)
+        ):
+            around += [marks] * (marks[0] != ":")
+        else:
+            closing = re.compile(rf"^[ \t>]*+{marks}{marks[0]}*+[ \t]*$|\Z", re.MULTILINE).search(text, end)
+            end = closing.end() if closing else end
+        if dialect == Dialect.MYST:
             document.partial |= name in ("include", "eval-rst") or name.startswith("auto")
+            start = fence.start()
             if name in FILE_DIRECTIVES:
-                document.find_and_add(argument, start, inner, FILE_DIRECTIVES[name])
-            for line in text[inner:inner_end].split("\n") if name == "toctree" else ():
-                inner = document.find_and_add(toctree_entry(line), inner, inner_end, LinkSyntax.DOCUMENT)
-    parts, position = [], 0
-    for start, end in sorted(hidden):
-        parts += [text[position:start], blank(text[max(start, position) : end])]
-        position = max(position, end)
+                document.find_and_add(argument.strip(), start, fence.end(), FILE_DIRECTIVES[name])
+            for line in text[fence.end() : end].split("\n")[:-1] if name == "toctree" else ():
+                start = document.find_and_add(
+                    toctree_entry(line), max(start, fence.end()), end, LinkSyntax.DOCUMENT
+                )
+        parts += [text[position : fence.start()], blank(text[fence.start() : end])]
+        position = end
     return "".join(parts) + text[position:]
 
 

@@ -1,8 +1,9 @@
 """What reading a document gives: its links, with their places, and its anchors."""
 
-from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
+
+import msgspec
 
 from saba.records.reason_codes import ReasonCode
 
@@ -31,38 +32,29 @@ class RawLink(NamedTuple):
     doubt: ReasonCode | None = None  # Why it may have been misread.
 
 
-class ParsedDocument(NamedTuple):
-    links: list[RawLink]
-    anchors: frozenset[str] = frozenset()
-    base: str | None = None
+class ParsedDocument(msgspec.Struct, eq=False):
+    links: list[RawLink] = []
+    anchors: set[str] = set()
+    possible_anchors: set[str] = set()  # Skeletons that a script or a plugin may use, or `ANY_ANCHOR`.
+    labels: set[str] = set()  # Names by which other documents may link into it.
+    includes: list[str] = []  # The files whose text it takes in, and so their anchors.
+    scripts: list[str] = []  # The addresses of those that it loads.
     partial: bool = False  # It takes in text that we cannot see, which may hold more anchors.
-    labels: frozenset[str] = frozenset()  # Names by which other documents may link into it.
+    base: str | None = None
     refresh: str | None = None  # Where a page sends its reader at once.
-    scripts: tuple[str, ...] = ()  # The addresses of those that it loads.
-    possible_anchors: frozenset[str] = frozenset()  # Skeletons that a script may use, or `ANY_ANCHOR`.
-    includes: tuple[str, ...] = ()  # The files whose text it takes in, and so their anchors.
     letters_in_doubt: bool = False  # Its encoding is a guess, and so are the letters of its anchors.
 
 
-class DocumentBuilder:
-    """Builds a `ParsedDocument`. It takes links by their offsets in `text`, in any order."""
+class DocumentBuilder(ParsedDocument, eq=False):
+    """A document that is being read. It takes links by their offsets in `text`, in any order."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.anchors: set[str] = set()
-        self.labels: set[str] = set()
-        self.base: str | None = None
-        self.partial = False
-        self.refresh: str | None = None
-        self.scripts: list[str] = []
-        self.includes: list[str] = []
-        self.possible_anchors: set[str] = set()
-        self._links: set[tuple[int, int, str, LinkSyntax]] = set()
+    text: str = ""
+    _found: set[tuple[int, int, str, LinkSyntax]] = set()
 
     def add(self, reference: str, start: int, end: int = -1, syntax: LinkSyntax = LinkSyntax.URL) -> None:
         """Adds a link. Without `end`, `start` only gives the line."""
         if reference:
-            self._links.add((start, end, reference, syntax))
+            self._found.add((start, end, reference, syntax))
 
     def find_and_add(self, reference: str, start: int, stop: int, syntax: LinkSyntax = LinkSyntax.URL) -> int:
         """Adds a link that is known to lie between two offsets; gives the offset from which to find the next."""
@@ -72,13 +64,9 @@ class DocumentBuilder:
         return max(end, start)
 
     def build(self) -> ParsedDocument:
-        found = list(self._placed()), frozenset(self.anchors), self.base, self.partial, frozenset(self.labels)
-        return ParsedDocument(
-            *found, self.refresh, tuple(self.scripts), frozenset(self.possible_anchors), tuple(self.includes)
-        )
-
-    def _placed(self) -> Iterator[RawLink]:
+        """Puts the links in order, each with its line, and lets go of the text."""
         line, counted = 1, 0
-        for start, end, reference, syntax in sorted(self._links):
+        for start, end, reference, syntax in sorted(self._found):
             line, counted = line + self.text.count("\n", counted, start), start
-            yield RawLink(line, reference, False, (start, end) if end >= 0 else None, syntax)
+            self.links.append(RawLink(line, reference, False, (start, end) if end >= 0 else None, syntax))
+        return msgspec.structs.replace(self, text="", _found=set())

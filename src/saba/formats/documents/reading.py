@@ -53,16 +53,12 @@ def read_bytes(body: bytes, name: str, rules: DocumentRules = _PLAIN) -> ParsedD
     text, encoding, named = _decoded(body, html, rules.encoding)
     if text[:4096].count("\0") > 2 or text.startswith(("%PDF", "\x1f")):
         raise SabaError(f"{name} is not text; save it as Markdown, HTML, CSV or plain text.")
-    document = read_text(re.sub(r"\r\n?", "\n", text) if "\r" in text else text, name, rules, html)
-    if not letters_in_doubt(text, encoding, named):
-        return document
-    links = [
-        link._replace(doubt=ReasonCode.GUESSED_ENCODING)
-        if letters_in_doubt(link.reference, encoding, named)
-        else link
-        for link in document.links
-    ]
-    return document._replace(links=links, letters_in_doubt=True)
+    document = read_text(re.sub(r"\r\n?", "\n", text), name, rules, html)
+    document.letters_in_doubt = letters_in_doubt(text, encoding, named)
+    for place, link in enumerate(document.links if document.letters_in_doubt else ()):
+        if letters_in_doubt(link.reference, encoding, named):
+            document.links[place] = link._replace(doubt=ReasonCode.GUESSED_ENCODING)
+    return document
 
 
 def is_html(name: str, body: bytes) -> bool:

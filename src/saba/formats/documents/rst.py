@@ -2,9 +2,6 @@
 
 import re
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -29,16 +26,23 @@ _OPENING_MARK = re.compile(r"(?<![\w*`|])[*`|]")
 _LONG_WORD = re.compile(r"[\w.:+-]{100,}")
 _STEPS_AT_ONCE, _STEPS_PER_CHARACTER = 30_000_000, 300  # A step takes docutils about 10 ns.
 _lookups = threading.Lock()
+_settings = frontend.get_default_settings(rst.Parser)
+_settings.report_level, _settings.halt_level, _settings.line_length_limit = 5, 5, 2**20
 
 
 def read_rst(text: str, name: str) -> ParsedDocument:
-    tree = utils.new_document("", _settings())
-    with _own_directives():
-        rst.Parser(inliner=_bounded_inliner(name, len(text))).parse(text, tree)
-    document = DocumentBuilder(text)
+    tree = utils.new_document("", _settings)
+    with _lookups:  # As Sphinx does, stand in for docutils' lookups of directives and roles for a while.
+        kept = directives.directive, roles.role
+        directives.directive, roles.role = lambda *_: (_AnyDirective, []), lambda *_: (_any_role, [])
+        try:
+            rst.Parser(inliner=_bounded_inliner(name, len(text))).parse(text, tree)
+        finally:
+            directives.directive, roles.role = kept
+    document = DocumentBuilder(text=text)
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     line, position = 1, 0
-    for node in _elements(tree):
+    for node in tree.findall(nodes.Element):
         if node.line and node.line != line:
             # Docutils gives a title the line of its underline.
             line = min(node.line, len(starts) - 1)
@@ -75,29 +79,12 @@ def _bounded_inliner(name: str, length: int) -> Any:
     return inliner
 
 
-def _elements(tree: Any) -> Iterator[Any]:
-    stack = [tree]
-    while stack:
-        node = stack.pop()
-        if isinstance(node, nodes.Element) and not isinstance(node, nodes.system_message):
-            yield node
-            stack += reversed(node.children)
-
-
 def _references(node: Any) -> list[tuple[str, LinkSyntax]]:
     # `Text <URL>`_ gives both a reference and a target.
     repeated = isinstance(node, nodes.target) and not node.rawsource.startswith((".. ", "__ "))
     if "refuri" in node and not repeated:
         return [(node["refuri"], LinkSyntax.URL)]
     return list(node.get("links", ()))
-
-
-@cache
-def _settings() -> Any:
-    settings = frontend.get_default_settings(rst.Parser)
-    settings.report_level = settings.halt_level = 5
-    settings.line_length_limit = 2**20
-    return settings
 
 
 class _AnyDirective(rst.Directive):  # type: ignore[misc]
@@ -125,30 +112,15 @@ class _AnyDirective(rst.Directive):  # type: ignore[misc]
         elif name not in LITERAL_DIRECTIVES and name != "toctree":
             skipped = len(head) if name in FILE_DIRECTIVES else int(argument.startswith(".."))
             self.state.nested_parse(self.content[skipped:], self.content_offset + skipped, node)
-        # A substitution takes only what is inline.
-        return [node] if not isinstance(self.state.parent, nodes.substitution_definition) else [_inline(node)]
-
-
-def _inline(node: Any) -> Any:
-    inline = nodes.inline(links=[link for each in _elements(node) for link in _references(each)])
-    inline.line = node.line
-    return inline
+        if isinstance(self.state.parent, nodes.substitution_definition):  # It takes only what is inline.
+            node = nodes.inline(
+                links=[link for each in node.findall(nodes.Element) for link in _references(each)]
+            )
+            node.line = self.lineno
+        return [node]
 
 
 def _any_role(name: str, _raw: str, text: str, *_: Any) -> tuple[list[Any], list[Any]]:
     links = [(role_target(utils.unescape(text)), ROLES[name])] if name in ROLES else []
     shown = text.partition("<")[0] if "<" in text else role_target(text)
     return [nodes.inline("", shown, links=links)], []
-
-
-@contextmanager
-def _own_directives() -> Iterator[None]:
-    """Stands in for docutils' lookups of directives and roles for a while, as Sphinx does."""
-    with _lookups:
-        kept = directives.directive, roles.role
-        directives.directive = lambda *_: (_AnyDirective, [])
-        roles.role = lambda *_: (_any_role, [])
-        try:
-            yield
-        finally:
-            directives.directive, roles.role = kept

@@ -42,26 +42,26 @@ def missing_anchor(fragment: str, page: ParsedDocument, shown_by: ShownBy = "bro
         *map(str.lower, anchors),
     }:
         return None
-    quote, suggestion = one_line(name, 100), one_line(_closest(name[:200], anchors), 100) or None
+    quote, suggestion = one_line(name, 100), one_line(_closest(name[:200], page), 100) or None
     missing = Reason(ReasonCode.NO_ANCHOR, quote=quote, suggestion=suggestion)
     if page.letters_in_doubt and not name.isascii():
         return unknown(ReasonCode.GUESSED_ENCODING, inner=missing)
     # A repeated name gets a number, and some generators drop one at the start.
     letters = {skeleton(name), skeleton(re.sub(r"[-_]\d+$", "", name))} - {""}
     is_possible = not page.possible_anchors.isdisjoint((ANY_ANCHOR, *letters))
+    for each in sorted(letters) if shown_by == "generator" else ():
+        if like := _by_letters(page).get(each.lstrip(digits)):
+            return unknown(ReasonCode.ANCHOR_SPELT_OTHERWISE, quote=quote, suggestion=one_line(like, 100))
     if page.partial or (shown_by == "generator" and (is_possible or _is_nested(name, page))):
         return unknown(ReasonCode.ANCHOR_IN_BUILD, quote=quote)
     if is_possible and shown_by == "browser":
         return unknown(ReasonCode.ANCHOR_BY_SCRIPT, quote=quote)
-    for each in sorted(letters) if shown_by == "generator" else ():
-        if like := _by_letters(anchors).get(each.lstrip(digits)):
-            return unknown(ReasonCode.ANCHOR_SPELT_OTHERWISE, quote=quote, suggestion=one_line(like, 100))
     return Finding(Verdict.NOT_FOUND, missing)
 
 
 def _is_nested(name: str, page: ParsedDocument) -> bool:
     """Whether a name joins a heading's to that of a tab or section, as some generators' anchors do."""
-    known, marks = _by_letters(page.anchors), re.finditer("-", name[:200])
+    known, marks = _by_letters(page), re.finditer("-", name[:200])
     halves = ((skeleton(name[: mark.start()]), skeleton(name[mark.end() :])) for mark in marks)
     return any(
         end and start in known and (end in known or end in page.possible_anchors) for start, end in halves
@@ -69,8 +69,8 @@ def _is_nested(name: str, page: ParsedDocument) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _by_letters(anchors: frozenset[str]) -> dict[str, str]:
-    return {skeleton(anchor).lstrip(digits): anchor for anchor in sorted(anchors)}
+def _by_letters(page: ParsedDocument) -> dict[str, str]:
+    return {skeleton(anchor).lstrip(digits): anchor for anchor in sorted(page.anchors)}
 
 
 @cache
@@ -79,11 +79,11 @@ def _no_anchor() -> re.Pattern[str]:
     return re.compile("|".join([r"_?top|[!/?].*|.*=.*|", *quirks("anchors")["scripted"]]), re.IGNORECASE)
 
 
-def _closest(name: str, anchors: frozenset[str]) -> str:
+def _closest(name: str, page: ParsedDocument) -> str:
     """The anchor most like a name. A slip leaves its start or its end whole, so only neighbours are compared."""
     from difflib import get_close_matches
 
-    forward, backward = _sorted(anchors)
+    forward, backward = _sorted(page)
     first, last = bisect(forward, name), bisect(backward, name[::-1])
     near = {*forward[max(first - _NEIGHBOURS, 0) : first + _NEIGHBOURS]}
     near.update(each[::-1] for each in backward[max(last - _NEIGHBOURS, 0) : last + _NEIGHBOURS])
@@ -91,5 +91,5 @@ def _closest(name: str, anchors: frozenset[str]) -> str:
 
 
 @lru_cache(maxsize=8)
-def _sorted(anchors: frozenset[str]) -> tuple[list[str], list[str]]:
-    return sorted(anchors), sorted(anchor[::-1] for anchor in anchors)
+def _sorted(page: ParsedDocument) -> tuple[list[str], list[str]]:
+    return sorted(page.anchors), sorted(anchor[::-1] for anchor in page.anchors)

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterator
-from functools import cache
+from copy import deepcopy
+from functools import cache, lru_cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from saba.formats.documents.configs import read_front_matter, start_of
-from saba.formats.documents.html import words_in_script
+from saba.formats.documents.html import anchors_in_script
 from saba.formats.documents.parsed import ParsedDocument
 from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP
-from saba.formats.documents.slugs import skeleton
 from saba.jobs.check.folders import shown_path
 from saba.jobs.check.fragments import ShownBy, anchor_name, missing_anchor
 from saba.jobs.check.projects import Projects
@@ -32,7 +32,8 @@ class LocalFiles:
 
     def __init__(self, settings: CheckSettings, projects: Projects, locate: _Locate) -> None:
         self._projects, self._locate = projects, locate
-        self._words_in = cache(lambda path: words_in_script(start_of(path)))
+        self._in_script = cache(lambda path: anchors_in_script(start_of(path)))
+        self._whole_page = lru_cache(maxsize=8)(self._with_all_it_takes_in)
         self._endings = [f".{each.lstrip('.')}" for each in listed(settings.fallback_extensions)]
         self._answer_for = cache(self._look_up)
 
@@ -69,16 +70,23 @@ class LocalFiles:
         shown_by: ShownBy = "code host" if path.suffix.lower() in MARKDOWN else "browser"
         if not missing_anchor(fragment, page, "generator" if tree else shown_by):
             return None
-        anchors, possible = page.anchors, page.possible_anchors.union(tree.theme_anchors if tree else ())
-        partial = page.partial or bool(tree and tree.is_part(path))
+        is_built = tree or read_front_matter(path)
+        return missing_anchor(fragment, self._whole_page(path, page), "generator" if is_built else shown_by)
+
+    def _with_all_it_takes_in(self, path: Path, page: ParsedDocument) -> ParsedDocument:
+        tree, whole = self._projects.tree_of(path), deepcopy(replace(page, links=[]))
+        whole.possible_anchors.update(tree.theme_anchors if tree else ())
+        # A script that names a page with no heading is likely to fill it.
+        is_stub = tree and not page.anchors and path.name.lower() in tree.build_names
+        whole.partial |= bool(is_stub or (tree and tree.is_part(path)))
         for file in (self._file_at(each, path) for each in page.includes):
-            part = (file and self._anchors_of(file)) or ParsedDocument([], partial=True)
-            anchors, possible = anchors | part.anchors, possible | part.possible_anchors
-            partial |= part.partial or bool(part.includes)
+            part = (file and self._anchors_of(file)) or ParsedDocument(partial=True)
+            whole.anchors |= part.anchors
+            whole.possible_anchors |= part.possible_anchors
+            whole.partial |= part.partial or bool(part.includes)
         for file in filter(None, (self._file_at(each, path) for each in page.scripts)):
-            possible |= self._words_in(file) & {skeleton(anchor_name(fragment) or "")}
-        page = page._replace(anchors=anchors, possible_anchors=possible, partial=partial)
-        return missing_anchor(fragment, page, "generator" if tree or read_front_matter(path) else shown_by)
+            whole.possible_anchors |= self._in_script(file)
+        return whole
 
     def _file_at(self, reference: str, path: Path) -> Path | None:
         target = self._locate(reference, path)

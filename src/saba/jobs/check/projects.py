@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -19,7 +19,9 @@ from saba.jobs.check.settings import CheckSettings
 from saba.records.datafiles import load_lists
 from saba.records.rows import SabaError
 
+_MOST_FILES, _MOST_BUILD_FILES, _LONGEST_BUILD_FILE = 200_000, 2000, 2**18
 _ID_OR_HEADING = re.compile(r"""(?:\sid=["']|## )(\w[\w -]{0,99})""")
+_NAME_IN_PATH = re.compile(r"""[/"' ]([\w.-]++(?=[/"'@])|(?<=/)[\w.-]++|[\w-]++\.\w++)""")
 
 
 class Generator(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,14 +43,9 @@ class Generator(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @cache
-def _tables() -> dict[str, Any]:
-    return load_lists("generators.toml")
-
-
-@cache
 def shared_pattern(name: str, within: str = "{}") -> re.Pattern[str]:
     """Compiles one of the lists of generators.toml that hold for any generator into a regular expression."""
-    return re.compile(within.format("|".join(_tables()["any"][name])), re.IGNORECASE)
+    return re.compile(within.format("|".join(load_lists("generators.toml")["any"][name])), re.IGNORECASE)
 
 
 class SourceTree:
@@ -65,11 +62,33 @@ class SourceTree:
         self.published_at = address.rstrip("/") + "/" if address.startswith("/") else "/"
 
     @cached_property
+    def files(self) -> list[Path]:
+        """The files of the whole project, the site's hidden folders too."""
+        tops = (
+            self.top,
+            *self.folder.glob(".*press"),
+            *(each for each in self.roots if self.top not in each.parents),
+        )
+        return [file for each in dict.fromkeys(tops) for file in islice(walk(each), _MOST_FILES)]
+
+    @cached_property
     def theme_anchors(self) -> set[str]:
         """The skeletons of the ids and headings that the site's own layouts and plugins may add to any page."""
-        files = (file for each in self._folders(None, _tables()["theme_folders"]) for file in walk(each))
-        texts = (start_of(file) for file in files if shared_pattern("code").search(file.name))
-        return {slugs.skeleton(name) for text in texts for name in _ID_OR_HEADING.findall(text)}
+        return set(map(slugs.skeleton, self._found_in("theme_files", _ID_OR_HEADING)))
+
+    @cached_property
+    def build_names(self) -> set[str]:
+        """The names of the files and folders that the project's scripts speak of, and so may make."""
+        return set(map(str.lower, self._found_in("build_files", _NAME_IN_PATH)))
+
+    @cached_property
+    def lacks_sources(self) -> bool:
+        """Whether the site takes pages from a git submodule that is not checked out."""
+        paths = re.findall(r"(?m)^\s*path *= *(?!.*theme)(.+)", start_of(self.top / ".gitmodules"))
+        absent = (each for each in paths if not any((self.top / each).glob("*")))
+        return any(
+            self.root_of(self.top / each) or any(each in text for _, text in self.settings) for each in absent
+        )
 
     def root_of(self, file: Path) -> Path | None:
         """The nearest folder above a file at which addresses start."""
@@ -88,7 +107,14 @@ class SourceTree:
     def mentions(self, list_name: str) -> bool:
         """Whether a setting matches a list of generators.toml. Menus name pages, not plugins, and do not count."""
         settings = (each for each in self.settings if not shared_pattern("menu_keys").search(each[0]))
-        return any(shared_pattern(list_name).search(text) for setting in settings for text in setting)
+        return any(shared_pattern(list_name).search("=".join(each)) for each in settings)
+
+    def _found_in(self, list_name: str, pattern: re.Pattern[str]) -> set[str]:
+        kind = shared_pattern(list_name)
+        files = islice(
+            (each for each in self.files if kind.search(str(each), len(str(self.top)))), _MOST_BUILD_FILES
+        )
+        return {name for file in files for name in pattern.findall(start_of(file, _LONGEST_BUILD_FILE))}
 
     def _values(self, key: str | None) -> list[str]:
         return [value for name, value in self.settings if key and value and re.fullmatch(key, name)]
@@ -107,14 +133,18 @@ class Projects:
 
     def __init__(self, settings: CheckSettings) -> None:
         self._chosen, self._encoding = settings.generator, settings.encoding
+        tables = load_lists("generators.toml")
+        self._site_folders: list[str] = tables["site_folders"]
         try:
-            known = msgspec.convert(_tables()["generators"], dict[str, Generator])
+            known = msgspec.convert(tables["generators"], dict[str, Generator])
         except msgspec.ValidationError as error:
             raise SabaError(f"generators.toml cannot be used ({error}); mend it.") from error
         self._generators = [each for name, each in known.items() if self._chosen in (None, name)]
         self._above: dict[Path, list[SourceTree]] = {}
-        self._trees_in = cache(self._find_trees)
-        self.tree_of = cache(self._find_tree)
+        self._trees_in = cache(lambda folder: list(self._find_trees(folder)))
+        self.tree_of = cache(
+            lambda file: next((each for each in self._around(file.parent) if each.owns(file)), None)
+        )
         self._documents: dict[Path, ParsedDocument] = {}
 
     def expect(self, folder: Path) -> None:
@@ -145,36 +175,26 @@ class Projects:
         document, is_page = self._documents.get(file), file.suffix.lower() in HTML
         if document is None or is_page:
             document = read_bytes(content_of(file), str(file), self.rules_for(file))
-            self._documents[file] = document._replace(links=[]) if is_page else document
+            self._documents[file] = msgspec.structs.replace(document, links=[]) if is_page else document
         return document
 
     def anchors_of(self, file: Path) -> ParsedDocument:
         return self._documents.get(file) or self.read(file)
-
-    def _find_tree(self, file: Path) -> SourceTree | None:
-        return next((each for each in self._around(file.parent) if each.owns(file)), None)
 
     def _around(self, folder: Path) -> list[SourceTree]:
         """The sites in this folder and above it, the nearest first. Then those beside it, as in `website/`."""
         if folder not in self._above:
             is_top = folder == folder.parent or os.path.lexists(folder / ".git")
             above = [] if is_top else self._around(folder.parent)
-            beside = (tree for name in _tables()["site_folders"] for tree in self._trees_in(folder / name))
+            beside = (tree for name in self._site_folders for tree in self._trees_in(folder / name))
             self._above[folder] = [*self._trees_in(folder), *above, *beside]
         return self._above[folder]
 
-    def _find_trees(self, folder: Path) -> list[SourceTree]:
-        try:
-            names = set(os.listdir(folder))  # noqa: PTH208
-        except OSError:
-            return []
-        trees = []
+    def _find_trees(self, folder: Path) -> Iterator[SourceTree]:
         for generator in self._generators:
-            paths = (folder / name for name in generator.config if name.partition("/")[0] in names)
-            for path in filter(Path.exists, paths):
-                settings = read_config(path)
-                is_meant = not generator.needs_key or self._chosen or path.stem == "hugo"
+            for path in filter(os.path.exists, (f"{folder}/{name}" for name in generator.config)):
+                settings = read_config(Path(path))
+                is_meant = not generator.needs_key or self._chosen or Path(path).stem == "hugo"
                 if is_meant or any(re.fullmatch(str(generator.needs_key), name) for name, _ in settings):
-                    trees.append(SourceTree(folder, generator, settings))
+                    yield SourceTree(folder, generator, settings)
                     break
-        return trees

@@ -12,7 +12,7 @@ from saba.fetch.exchange.settings import NetworkSettings
 from saba.fetch.outage import ConnectionLost
 from saba.fetch.robots import RobotsPolicy, fetch_robots
 from saba.fetch.worker import FetchResult, FetchTask, FetchWorker, WorkerSettings, not_asked
-from saba.formats.documents.html import read_html
+from saba.formats.documents.html import anchors_in_script, read_html
 from saba.formats.documents.parsed import ParsedDocument
 from saba.jobs.check.settings import CheckSettings
 from saba.records.reason_codes import ReasonCode
@@ -37,6 +37,7 @@ class Reader(PoliteClient):
         self.spellings: dict[str, str] = {}  # The links as written, by their normalised URLs.
         self.to_ask_again: set[str] = set()  # They failed as their host's trouble began, and it is back.
         self.pages: dict[str, ParsedDocument] = {}  # Without their links.
+        self.script_anchors: dict[str, set[str]] = {}  # Those that each script may make, by its URL.
         self.fragments: dict[str, str] = {}  # Those that redirects name, by the URL that redirects.
         self.keeps_bodies = False
         self.renders = settings.render != "never"
@@ -97,9 +98,12 @@ class Reader(PoliteClient):
             self.fragments[url] = location.partition("#")[2]
         is_whole_page = visit.media_type in HTML_TYPES and not visit.truncated
         if task.want_body and is_whole_page and result.body is not None:
-            page = read_html(decode_text(result.body, result.content_type).text)._replace(links=[])
-            # Once its scripts have run, a page has all the anchors that it will get.
-            self.pages[url] = page._replace(possible_anchors=frozenset()) if visit.rendered else page
+            page = self.pages[url] = read_html(decode_text(result.body, result.content_type).text)
+            page.links = []
+            if visit.rendered:  # Once its scripts have run, a page has all the anchors that it will get.
+                page.possible_anchors, page.scripts = set(), []
+        elif task.want_body and task.role == Role.FILE and visit.status == 200 and not visit.truncated:
+            self.script_anchors[url] = anchors_in_script((result.body or b"").decode(errors="replace"))
         if not (self.keeps_bodies and task.want_body):
             result.body = None
         result.answer, result.extras = None, []

@@ -8,17 +8,15 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 from saba.formats.documents.configs import read_config, read_front_matter, start_of
 from saba.formats.documents.parsed import LinkSyntax
 from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP
 from saba.formats.documents.slugs import skeleton
-from saba.jobs.check.folders import absolute, is_ignored, shown_path, walk
+from saba.jobs.check.folders import absolute, is_ignored, shown_path
 from saba.jobs.check.projects import Projects, SourceTree, shared_pattern
 from saba.jobs.check.records import MADE_IN_BUILD, OUTSIDE, Finding, unknown
 from saba.records.reason_codes import ReasonCode
@@ -27,10 +25,11 @@ from saba.records.rows import SabaError, Verdict
 
 Route = tuple[str, ...]
 
-_MOST_FILES, _MOST_NAMESAKES = 200_000, 20
+_DATES = {"date", "date.created"}
 _PICTURE_ENDINGS = (".svg", ".png", ".gif", ".jpg", ".jpeg", ".webp", ".pdf")
 # What orders or hides a file, and is no part of its address: "01-", "2020-05-17-", "_".
 _FILE_MARKS = re.compile(r"^(?:_+|\d{4}-\d\d-\d\d-|(?!\d+[-_.]\d)\d+ *[-_.]+ *)(?=.)")
+_VARIABLE = re.compile(r"\[.*\]|:\w+\*?|\(?\.?\*\)?")
 
 
 def route_of(path: str | Path) -> Route:
@@ -78,8 +77,9 @@ class SourceSearch:
             return found
         is_exact = names_file and path[0] != "/" and not by_name and not tree.is_part(file)
         if found := found or (self.from_twins(file, path) if is_exact else self._namesakes(path, names_file)):
+            pages = [each for each in found if each.suffix in MARKUP]
             is_name = by_name and syntax == LinkSyntax.DOCUMENT and "/" not in path
-            return found if is_name else found_elsewhere(found[0])
+            return pages if is_name and pages else found_elsewhere(found[0])
         # What leaves the sources may lead to a sister site, as one book's links do to another's.
         is_page = syntax in (LinkSyntax.MARKUP, LinkSyntax.DOCUMENT) and names_file and path[0] == "."
         if ":" in written or (is_page and not tree.root_of(absolute(file.parent / path))):
@@ -129,11 +129,7 @@ class SourceSearch:
         ]
         # Where an address starts is the host's affair, so only a folder after a known one can be wrong.
         is_placed = path[0] != "/" or (self._generator.config and any(map(self._is_folder, route[:-2])))
-        if not found or len(route) < 2 or not is_placed or self._is_folder(route[-2]):
-            return found
-        # A page's address may hold its category.
-        values = (value for each in found[:_MOST_NAMESAKES] for _, value in read_front_matter(each))
-        return found if not names_file and skeleton(route[-2]) in _words(values) else []
+        return found if len(route) < 2 or not is_placed or self._is_folder(route[-2]) else []
 
     def _is_folder(self, step: str) -> bool:
         """Whether the project has a folder or a page of this name, or its build may add one to addresses."""
@@ -146,29 +142,37 @@ class SourceSearch:
     def _missing(self, file: Path, path: str, route: Route, names_file: bool) -> Finding:
         tree, root = self._tree, self._tree.root_of(file) or self._tree.folder
         place = absolute(root / path.lstrip("/") if path[0] == "/" else file.parent / path)
-        if names_file or path[0] == "/":
-            route = route_of(place)
-        start = route_of(root)
+        route, start = route_of(place) if names_file or path[0] == "/" else route, route_of(root)
         is_inside = (
             f"{path}/".startswith(tree.published_at) if path[0] == "/" else route[: len(start)] == start
         )
         if not (place.is_relative_to(tree.top) if names_file else is_inside):
             return OUTSIDE
-        if self._may_be_made(route[len(start) :] or route_of(path), place, root):
+        steps = route[len(start) :] or route_of(path)
+        texts = list(map("/".join, self._without_prefixes(steps)))
+        is_named = (path[0] == "/" or not names_file) and any(map(self._named_addresses.fullmatch, texts))
+        if is_named or self._is_ignored(texts, place, root) or self._may_be_made(steps, place):
             return MADE_IN_BUILD
         code, shown = (ReasonCode.NO_FILE, shown_path(place)) if names_file else (ReasonCode.NO_PAGE, path)
         return Finding(Verdict.NOT_FOUND, Reason(code, url=shown))
 
-    def _may_be_made(self, steps: Route, place: Path, root: Path) -> bool:
-        """Whether a build, a plugin or a redirect may answer for an address."""
-        texts = list(map("/".join, self._without_prefixes(steps)))
-        if "" in texts or shared_pattern("made", "(?:^|/)(?:{})$").search(texts[0]):
+    def _may_be_made(self, steps: Route, place: Path) -> bool:
+        """Whether the build may make what is at an address: a script names it, or a plugin may fill its folder."""
+        tree, new_folders = self._tree, [each for each in steps[:-1] if not self._named_like((each,))]
+        if new_folders and not self._named_like(steps) and tree.mentions("page_makers"):
             return True
-        if any(pattern.fullmatch(text) for pattern in self._named_addresses for text in texts):
+        if place.suffix in ("", *MARKUP) and tree.lacks_sources:
             return True
-        if "/" in texts[-1] and not self._named_like(steps[:-1]) and self._tree.mentions("page_makers"):
-            return True
-        places = {place, *(each / text for each in (root, *self._tree.static) for text in texts)}
+        endings = [""] if place.suffix else MARKUP
+        names = [place.name.lower() + each for each in endings if route_of(place.name)]
+        return not tree.build_names.isdisjoint(names + new_folders)
+
+    def _is_ignored(self, texts: list[str], place: Path, root: Path) -> bool:
+        """Whether git ignores a file that would answer for an address, as it does what a build makes."""
+        places = {
+            place,
+            *(each / text for each in (root, *self._tree.static, *self._tree.roots) for text in texts),
+        }
         endings = ["", "/", ".md", ".mdx", ".rst"] if place.suffix in ("", *HTML) else [""]
         if place.suffix in HTML and is_ignored(root / f"any-page{place.suffix}"):
             endings = endings[2:]  # A rule for every built page says nothing of this one.
@@ -177,7 +181,7 @@ class SourceSearch:
 
     def _index(self) -> None:
         """Lists each file under its path, and under the addresses that its front matter gives it."""
-        for file in () if self._by_route else self._files:
+        for file in () if self._by_route else self._tree.files:
             root, route = self._tree.root_of(file), route_of(file)
             front = read_front_matter(file) if root and file.suffix.lower() in MARKDOWN | HTML else []
             # A page that has its folder's name may be that folder's page.
@@ -191,31 +195,27 @@ class SourceSearch:
             is_renamed = file in self._own_route and not self._generator.by_name
             for each in set(routes[is_renamed:]):
                 self._by_route[each].append(file)
-            titles = [value for key, value in front if key == "title"]
-            if not titles and any(key.startswith("date") for key, _ in front):  # A post goes by its heading.
-                titles = re.findall("(?m)^# (.+)", start_of(file))[:1]
-            for name in set(map(skeleton, (*(each[-1] for each in routes if each), *titles))) - {""}:
+            names = [each[-1] for each in routes if each] + [file.name.partition(".")[0]] * bool(root)
+            # An address may hold a page's title or category, or a post's heading.
+            names += (value for key, value in front if key in ("title", "category", "categories"))
+            names += re.findall("(?m)^# (.+)", start_of(file))[:1] if dict(front).keys() & _DATES else ()
+            for name in set(map(skeleton, names)) - {""}:
                 self._by_last_name[name].append(file)
             for folder in file.parents[:3] if root else ():
                 self._by_last_name.setdefault(skeleton(folder.name), [folder])
 
     @cached_property
-    def _files(self) -> list[Path]:
-        top = self._tree.top
-        beside = (each for each in self._tree.roots if not each.is_relative_to(top))
-        return [file for each in (top, *beside) for file in islice(walk(each), _MOST_FILES)]
-
-    @cached_property
     def _labels(self) -> dict[str, Path]:
         labels: dict[str, Path] = {}
-        for file in filter(self._tree.owns, self._files):
+        for file in filter(self._tree.owns, self._tree.files):
             with suppress(OSError, SabaError):
                 labels |= dict.fromkeys(self._projects.read(file).labels, file)
         return labels
 
     @cached_property
     def _setting_words(self) -> set[str]:
-        return _words([self._tree.top.name, *(text for setting in self._tree.settings for text in setting)])
+        texts = {self._tree.top.name, *(text for setting in self._tree.settings for text in setting)}
+        return {skeleton(part) for text in texts for part in (text, *re.split(r"[/.,\s]", text))}
 
     @cached_property
     def _prefix_words(self) -> frozenset[str]:
@@ -227,10 +227,10 @@ class SourceSearch:
         return frozenset(words)
 
     @cached_property
-    def _named_addresses(self) -> list[re.Pattern[str]]:
-        """The addresses that redirects name, and those that a file such as `[name].md` stands for."""
-        settings, texts = [*self._tree.settings], []
-        for file in self._files:
+    def _named_addresses(self) -> re.Pattern[str]:
+        """Matches the addresses that any build adds, that redirects name, or that a file like `[name].md` gives."""
+        settings, texts = [*self._tree.settings], [""]
+        for file in self._tree.files:
             settings += read_config(file) if shared_pattern("address_files").fullmatch(file.name) else ()
             if "[" in file.name and (root := self._tree.root_of(file)):
                 texts.append(str(file.relative_to(root)))
@@ -239,16 +239,11 @@ class SourceSearch:
                 texts += value, name[found.end() :]  # A table of redirects has the old address as its key.
             elif shared_pattern("folder_keys").search(name):
                 texts.append(f"{value}/*")
-        patterns = ("/".join(map(_step_pattern, route_of(text))) for text in texts)
+        steps = (
+            (".*" if _VARIABLE.fullmatch(step) else re.escape(step) for step in route_of(each))
+            for each in texts
+        )
         # One that starts with a variable would excuse every link.
-        narrow = (each for each in patterns if not each.startswith(".*") and each.count(".*") < 4)
-        return [re.compile(each.replace("/.*", "(?:/.*)?")) for each in narrow]
-
-
-def _words(texts: Iterable[str]) -> set[str]:
-    """The skeletons of some texts, and of their steps and words."""
-    return {skeleton(part) for text in texts for part in (text, *re.split(r"[/.,\s]", text))}
-
-
-def _step_pattern(step: str) -> str:
-    return ".*" if re.fullmatch(r"\[.*\]|:\w+\*?|\(?\.?\*\)?", step) else re.escape(step)
+        narrow = (each for each in map("/".join, steps) if not each.startswith(".*") and each.count(".*") < 4)
+        named = "|".join(narrow).replace("/.*", "(?:/.*)?")
+        return re.compile(f"{named}|(?:.*/)?(?:{shared_pattern('made').pattern})")

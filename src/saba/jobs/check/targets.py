@@ -112,7 +112,9 @@ class Locator:
                 yield self._published(web_link(found, name, resolver), file)
             else:
                 tree = self._projects.tree_of(file)
-                kinds = kinds_of(found, tree.folder if tree else None) if tree or suffix not in HTML else ()
+                kinds = (
+                    kinds_of(found, name, tree.folder if tree else None) if tree or suffix not in HTML else ()
+                )
                 target = self._target(found, file, base, top)
                 yield Link(reference, target, name, found.line, found.doubt, kinds=kinds)
 
@@ -128,8 +130,12 @@ class Locator:
             target = self._in_sources(tree, found, file)
             # The user may know of more than the config file tells.
             return plain if not self.files.exists(target) and self.files.exists(plain) else target
-        if not isinstance(plain, Target) or plain.served or self.files.exists(plain):
+        if not isinstance(plain, Target) or plain.served:
             return plain
+        if self.files.exists(plain):
+            # A site's /docs/ need not be the repository's folder of that name.
+            is_address = found.reference[0] == "/" and plain.fragment and not Path(plain.place).suffix
+            return OUTSIDE if is_address and read_front_matter(file) else plain
         if is_ignored(Path(plain.place), plain.place.endswith("/")) and not is_ignored(file):
             return MADE_IN_BUILD
         return (not self._as_code_host and self._for_unknown_generator(found, file, top)) or plain
@@ -145,7 +151,7 @@ class Locator:
             # MyST takes what is no file for a label, which may be another project's.
             label = search.find_label(path or fragment)
             is_name = isinstance(files, Finding) and not re.search(r"/|\.(?:md|rst|html)$", path)
-            is_foreign = label == MADE_IN_BUILD and re.search("[./]", fragment)
+            is_foreign = label == MADE_IN_BUILD and re.search("[./_A-Z]", fragment)
             if isinstance(label, list) or is_name or is_foreign:
                 files, fragment = label, ""
         if isinstance(files, Finding):

@@ -8,6 +8,7 @@ from itertools import takewhile
 from saba.fetch.exchange.fetcher import Request
 from saba.fetch.prober import Prober, SiteMemory
 from saba.fetch.worker import FetchResult, FetchTask
+from saba.formats.documents.parsed import ANY_ANCHOR
 from saba.formats.sitemaps import MAX_SITEMAP_BYTES, may_be_sitemap
 from saba.jobs.check.fragments import anchor_name, missing_anchor
 from saba.jobs.check.headers import HostHeaders
@@ -23,11 +24,12 @@ from saba.verdict.rendered import is_incomplete
 from saba.verdict.site.answers import answered_with_page, answers_of
 from saba.verdict.site.judge import judge_site
 from saba.web.urls.hash_routes import route_of
-from saba.web.urls.normal import host_of, origin_of, with_https
+from saba.web.urls.normal import host_of, origin_of, resolve, with_https
 from saba.web.urls.shapes import without_items
 
 _HOSTS_AT_ONCE = 2000
 _MAX_COMPARED = 4
+_MOST_SCRIPTS = 64
 
 
 class WebCheck:
@@ -106,13 +108,31 @@ class WebCheck:
             if chain[0].visit.failure == Failure.CONNECT and all(target.bare for target in targets):
                 chain = await self._follow(with_https(url), want_body)
             self._chains[url] = [result.visit for result in chain]
-            for target in targets if self._reader.renders else ():
-                await self._look_in_browser(target)
+            for target in targets:
+                await (self._look_in_browser if self._reader.renders else self._look_in_scripts)(target)
             self._report()
 
     def _failed_in_trouble(self, urls: dict[str, list[Target]]) -> dict[str, list[Target]]:
         doubted = self._reader.to_ask_again
         return {url: each for url, each in urls.items() if self._chains[url][-1].url in doubted}
+
+    async def _look_in_scripts(self, target: Target) -> None:
+        """Reads the scripts that a page loads, once it seems to lack an anchor, for the anchors that they may make."""
+        chain = self._chains[target.place]
+        problem = self._missing_anchor(target, chain) if chain[-1].verdict == Verdict.OK else None
+        if problem is None or problem.verdict != Verdict.NOT_FOUND:
+            return
+        page = self._reader.pages[chain[-1].url]
+        base = resolve(chain[-1].url, page.base or "") or chain[-1].url
+        urls = list(dict.fromkeys(filter(None, (resolve(base, each) for each in page.scripts))))
+        for url in urls[:_MOST_SCRIPTS]:
+            request = Request(url=url, headers=self._headers_for_probe(url))
+            task = FetchTask(request=request, role=Role.FILE, want_body=True)
+            end = (await self._reader.follow(task))[-1].visit
+            unread = set() if end.verdict in DEAD else {ANY_ANCHOR}
+            page.possible_anchors |= self._reader.script_anchors.get(end.url, unread)
+        page.possible_anchors.update([ANY_ANCHOR] * (len(urls) > _MOST_SCRIPTS))
+        page.scripts = []
 
     async def _look_in_browser(self, target: Target) -> None:
         """Renders a page for the part after `#`: a route of an application, or an anchor that a script may make."""
