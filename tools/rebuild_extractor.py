@@ -28,7 +28,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from saba.web.html.block_features import BUCKET_BITS, BlockFeatures, Hashed
-from saba.web.html.own_text import WEIGHTS_FILE, ExtractorWeights, find_own_text
+from saba.web.html.own_text import WEIGHTS_FILE, ExtractorWeights, find_own_texts
 
 BUCKETS = 2**BUCKET_BITS
 FOLDS = 4
@@ -44,7 +44,7 @@ class Lesson:
     """A labelled page as the models see it."""
 
     def __init__(self, page: LabelledBlocks, weight: float = 1.0) -> None:
-        self.page, self.features = page, BlockFeatures(page.blocks, page.title, page.description)
+        self.page, self.features = page, BlockFeatures([page])
         self.fold = zlib.crc32(f"{page.site}x".encode()) % FOLDS
         # Each page counts about the same, and a block by its share of the page's F1.
         sizes = (self.features.size + 1) ** 0.7
@@ -208,9 +208,7 @@ def cross_validate(pages: list[LabelledBlocks]) -> None:
         is_tested = [zlib.crc32(f"{page.site}y".encode()) % FOLDS == fold for page in pages]
         weights = fit([page for page, tested in zip(pages, is_tested, strict=True) if not tested])
         for page in compress(pages, is_tested):
-            found = word_scores(
-                find_own_text(page.blocks, page.title, page.description, weights).text, page.truth
-            )
+            found = word_scores(next(find_own_texts([page], weights)).text, page.truth)
             for kind in [page.kind] + ["WCXB"] * (page.kind not in BLOG_KINDS):
                 scores[kind].append(found)
     print("| Kind | Pages | F1 | Precision | Recall |")

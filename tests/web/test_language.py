@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from saba.web.html.parse import page_language, parse_page
+from saba.web.html.parse import parse_page
 from saba.web.text.language import detect_language
 from saba.web.text.spelling import fold
 from saba.web.text.words import tokenise, word_list
@@ -76,4 +76,4 @@ def test_a_page_in_a_persian_template_has_the_language_of_its_own_text(post, cod
     page = parse_page(
         f"<div class=post><p>{'<p>'.join(post)}</div><div class=sidebar><p>{FA_POST}<ul>{links}</ul></div>"
     )
-    assert page_language(page, quick=quick).code == code
+    assert (page.plain_language if quick else page.own_language).code == code

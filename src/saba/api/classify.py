@@ -134,7 +134,6 @@ class _Classifier:
 
         self._model, self._judge_all = load_model(settings.model), judge_all
         self._decode, self._parse = charsets.decode_text, parse.parse_page
-        self._page_language = parse.page_language
         self._settings = settings
 
     @cached_property
@@ -170,7 +169,7 @@ class _Classifier:
         texts = (each if isinstance(each, str) else self._decode(each).text for each in markups)
         pages = [self._parse(text[:MAX_PAGE_LENGTH], links=False) for text in texts]
         judgements = self._judge_all(self._model, pages)
-        languages = [self._page_language(page, quick=True) for page in pages]
+        languages = [page.plain_language for page in pages]
         return [
             Classification(
                 said.verdict,

@@ -20,11 +20,14 @@ MAX_BATCH = 32
 _BATCH_BYTES = 2**21
 # Far more than a batch of ordinary items needs. One that runs over is taken again, item by item.
 _BATCH_SECONDS = 1.5
+_ENCODER = msgspec.msgpack.Encoder()
 
 
-def frame_of(kind: int, value: object) -> bytes:
-    payload = msgspec.msgpack.encode(value)
-    return HEADER.pack(kind, len(payload)) + payload
+def frame_of(kind: int, value: object) -> bytearray:
+    frame = bytearray(HEADER.size)
+    _ENCODER.encode_into(value, frame, HEADER.size)
+    HEADER.pack_into(frame, 0, kind, len(frame) - HEADER.size)
+    return frame
 
 
 class _Pipes:
@@ -51,7 +54,7 @@ class _Pipes:
             taken.append(self._payloads.popleft())
         return taken
 
-    def send(self, frames: bytes) -> None:
+    def send(self, frames: bytes | bytearray) -> None:
         try:
             self._replies.write(frames)
             self._replies.flush()
@@ -105,7 +108,7 @@ def _answer_together(handler: Any, items: list[Any], pipes: _Pipes) -> bool:
     return True
 
 
-def _answer(handler: Any, item: Any) -> bytes:
+def _answer(handler: Any, item: Any) -> bytearray:
     set_cpu_deadline()
     try:
         return frame_of(DONE, handler(item))

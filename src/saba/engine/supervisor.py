@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import msgspec
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _PIPE_BYTES = 2**20
 _BYTES_AHEAD = 2**20
 _ITEMS_AHEAD = 256
+_FRAMES_IN_A_WRITE = 64
 
 Item = TypeVar("Item")
 Reply = TypeVar("Reply")
@@ -57,7 +59,7 @@ class Supervised(Generic[Item, Reply]):
         self._names = [name_of(each) for each in (make_handler, type(settings), item_type)]
         self._settings = frame_of(DONE, settings)
         self._decoder = msgspec.msgpack.Decoder(reply_type)
-        self._waiting: deque[tuple[bytes, Callable[[Reply | Lost], None]]] = deque()
+        self._waiting: deque[tuple[bytearray, Callable[[Reply | Lost], None]]] = deque()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._was_killed = self._is_aborted = False
         self._one_by_one = 0  # How many items the next child must take singly, after a death.
@@ -76,7 +78,7 @@ class Supervised(Generic[Item, Reply]):
         for item in items:
             sent.append(item)
             self._submit(item, replies.append)
-            while len(self._outgoing) > _BYTES_AHEAD or len(self._waiting) > _ITEMS_AHEAD:
+            while sum(map(len, self._outgoing)) > _BYTES_AHEAD or len(self._waiting) > _ITEMS_AHEAD:
                 self._wait()
             while replies:
                 yield sent.popleft(), replies.popleft()
@@ -128,7 +130,8 @@ class Supervised(Generic[Item, Reply]):
             with contextlib.suppress(AttributeError, OSError):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._incoming = bytearray()
-        self._outgoing = bytearray(self._settings + b"".join(frame for frame, _ in self._waiting))
+        # Frames stay apart: one buffer would be copied whole each time that it grew.
+        self._outgoing = deque(map(memoryview, [self._settings, *(frame for frame, _ in self._waiting)]))
         self._ready = self._blocked = False
         self._in_batch = False
         self._refusal = ""
@@ -143,7 +146,7 @@ class Supervised(Generic[Item, Reply]):
         self._waiting.append((frame, deliver))
         if self._loop is not None and not self._outgoing:
             self._loop.call_soon(self._write)  # Whatever else comes in this round of the loop goes along.
-        self._outgoing += frame
+        self._outgoing.append(memoryview(frame))
         if self._loop is None:
             self._write()
 
@@ -158,7 +161,11 @@ class Supervised(Generic[Item, Reply]):
         if self._process.returncode is not None:
             return
         try:
-            del self._outgoing[: os.write(self._input, self._outgoing)]
+            written = os.writev(self._input, [*islice(self._outgoing, _FRAMES_IN_A_WRITE)])
+            while self._outgoing and written >= len(self._outgoing[0]):
+                written -= len(self._outgoing.popleft())
+            if written:
+                self._outgoing[0] = self._outgoing[0][written:]
         except BlockingIOError:
             pass
         except BrokenPipeError:

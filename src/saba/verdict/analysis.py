@@ -10,7 +10,7 @@ from saba.engine.supervisor import Lost, Supervised
 from saba.formats.warc.digests import sha1_label
 from saba.records.reason_codes import ReasonCode
 from saba.records.reasons import Reason
-from saba.records.rows import DEAD, Capture, Failure, LinkKind, Role, Verdict, Visit
+from saba.records.rows import DEAD, Capture, Failure, LinkKind, PageText, Role, Verdict, Visit
 from saba.records.version import ANALYSIS_VERSION
 from saba.verdict.page.judge import judge_pages, read_refresh, set_verdict
 from saba.verdict.page.model import load_model
@@ -19,8 +19,7 @@ from saba.verdict.status import judge_status
 from saba.web.html.charsets import decode_text
 from saba.web.html.dates import modified_time
 from saba.web.html.link_columns import MAX_ANCHOR_TEXT, link_columns
-from saba.web.html.own_text import OwnText
-from saba.web.html.parse import HTML_TYPES, MAX_LINKS, Page, page_language, parse_page
+from saba.web.html.parse import HTML_TYPES, MAX_LINKS, Page, parse_page, prepare_own_texts
 from saba.web.html.references import css_references, looks_like_html
 from saba.web.http.headers import media_type_of, parse_date
 from saba.web.http.quirks import is_injected_link
@@ -40,11 +39,13 @@ _TEXT_TYPES = HTML_TYPES | {"text/plain", "text/css"}
 _LONGEST_REDIRECT_NOTE = 600
 _FEW_WORDS = 10
 _PROSE = 200  # Characters.
+_REMEMBERED_PAGES, _LONGEST_REMEMBERED = 64, 2**18
 
 
 class AnalysisSettings(msgspec.Struct, frozen=True):
     model: str | None = None  # A model file; the shipped one by default.
     links: bool = True
+    styles: bool = True  # Among the links, also the files that a page's styles name.
     text: bool = False  # Hand back `Visit.page_text`, for the index.
     contexts: bool = False  # Put the words around each link in it too, for a focused crawl.
 
@@ -120,6 +121,8 @@ class Analyser:
     def __init__(self, settings: AnalysisSettings) -> None:
         self._settings = settings
         self._model = load_model(settings.model)
+        # A site answers many dead URLs with the same bytes, which are read once.
+        self._dead_pages: dict[tuple[object, ...], Page] = {}
 
     def __call__(self, capture: Capture) -> Visit:
         return self.batch([capture])[0]
@@ -139,25 +142,27 @@ class Analyser:
         marked_up = [each for each in pages if each[0].media_type in HTML_TYPES]
         for visit, capture, page in marked_up:
             _read_markup(visit, page, capture.headers)
+        # Finding the own text is much of the work, so it is spared where no row is kept.
+        prepare_own_texts(page for visit, _, page in marked_up if self._is_kept(visit))
         judge_pages(self._model, [(visit, page) for visit, _, page in marked_up])
         for visit, capture, _ in marked_up:
             if capture.rendering is not None:
                 apply_rendering(visit, capture.rendering)
+        for visit, _, page in marked_up:
+            self._remember_if_dead(visit, page)
         worded = [(visit, page) for visit, _, page in pages if visit.media_type != "text/css"]
         for visit, page in worded:
-            _read_words(visit, page)
-        # Finding the own text is a quarter of the work, so it is spared where no row is kept.
-        kept = [(visit, page, page.own) for visit, page in worded if self._is_kept(visit)]
-        for visit, page, _ in kept:
-            visit.modified = modified_time(page, visit.time)
-        for visit, _, own in kept:
-            _sketch_own_text(visit, own)
+            _read_words(visit, page, by_own_text=self._is_kept(visit))
         for visit, page in worded:
-            is_read = visit.verdict != Verdict.BLOCKED
-            if is_read and (language := page_language(page, quick=not self._is_kept(visit))):
-                visit.language, visit.language_confidence = language
+            if self._is_kept(visit):
+                visit.modified = modified_time(page, visit.time)
+        for visit, page in worded:
+            # No figure counts a probe's language, and a wall's is not the page's.
+            if visit.verdict != Verdict.BLOCKED and not visit.probe_for:
+                language = page.own_language if self._is_kept(visit) else page.plain_language
+                visit.language, visit.language_confidence = language or (None, None)
             if (self._settings.text or self._settings.contexts) and visit.role == Role.PAGE:
-                visit.page_text = page.content
+                visit.page_text = page.content if visit.verdict == Verdict.OK else PageText("", "")
         for visit, _, page in pages:
             self._read_links(visit, page)
             if visit.needs_scripts:
@@ -172,9 +177,16 @@ class Analyser:
             return Page("", links=[(found, "", LinkKind.EMBED.value) for found, _ in css_references(text)])
         if visit.media_type == "text/plain":
             return Page("", text=" ".join(text.split()))
-        return parse_page(
-            text, contexts=self._settings.contexts, links=self._settings.links and not visit.probe_for
+        settings, links = self._settings, self._settings.links and not visit.probe_for
+        return self._dead_pages.get(_body_key(visit)) or parse_page(
+            text, contexts=settings.contexts, links=links, styles=settings.styles
         )
+
+    def _remember_if_dead(self, visit: Visit, page: Page) -> None:
+        if visit.verdict in DEAD and len(page.html) <= _LONGEST_REMEMBERED:
+            self._dead_pages[_body_key(visit)] = page
+            if len(self._dead_pages) > _REMEMBERED_PAGES:
+                del self._dead_pages[next(iter(self._dead_pages))]
 
     def _read_links(self, visit: Visit, page: Page) -> None:
         if not self._settings.links or visit.probe_for:
@@ -190,6 +202,10 @@ class Analyser:
             visit.page_text.link_contexts = [page.link_contexts.get(each, "") for each in references]
             languages = ((resolver.resolve(each), tag) for each, tag in page.link_languages.items())
             visit.page_text.link_languages = {target: tag for target, tag in languages if target}
+
+
+def _body_key(visit: Visit) -> tuple[object, ...]:
+    return visit.digest, visit.charset, bool(visit.probe_for)
 
 
 def _add_route_links(visit: Visit, page: Page) -> None:
@@ -256,8 +272,11 @@ def _read_headers(visit: Visit, capture: Capture) -> None:
         read_refresh(visit, headers.get("refresh"), None)
 
 
-def _read_words(visit: Visit, page: Page) -> None:
-    """Fills in the fingerprints of all the text outside the page's menus."""
+def _read_words(visit: Visit, page: Page, *, by_own_text: bool) -> None:
+    """Fills in the fingerprints of all the text outside the page's menus.
+
+    With `by_own_text` the sketch is of the own text, so that a shared template makes no near duplicates.
+    """
     text, blocks = f"{page.title} {page.text}", page.blocks
     # An article may stand in an <aside> or a <nav>.
     if page.has_frame and blocks.lengths[blocks.in_frame].max() > max(_PROSE, len(page.text)):
@@ -265,15 +284,10 @@ def _read_words(visit: Visit, page: Page) -> None:
     words = tokenise(text)
     visit.word_count = len(words.hashes)
     visit.vocabulary = fingerprints.vocabulary(words)
-    visit.sketch = fingerprints.sketch(words)
+    near = " ".join(compress(blocks.texts, page.own.near.tolist())) if by_own_text else ""
+    visit.sketch = fingerprints.sketch(tokenise(near) if near else words)
     if visit.word_count:
         # A page of few words is about its pictures.
         shown = " ".join(page.embeds()) if visit.word_count < _FEW_WORDS else ""
         visit.content_hash = fingerprints.content_hash(words, shown)
     visit.template_hash = template_hash(text, visit.url, visit.content_hash)
-
-
-def _sketch_own_text(visit: Visit, own: OwnText) -> None:
-    """Sketches a living page by its own text, so that a shared template makes no near duplicates."""
-    if near := " ".join(compress(own.blocks.texts, own.near.tolist())):
-        visit.sketch = fingerprints.sketch(tokenise(near))

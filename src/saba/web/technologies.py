@@ -99,18 +99,17 @@ def detect_stack(headers: dict[str, str], page: Page | None, url: str) -> Stack:
 
 def _embeds(host: str, page: Page) -> tuple[str, str]:
     """The addresses of the page's files on its own domain, and those of its scripts and styles anywhere."""
-    own, code, domain = [], [], domain_of(host)
-    for reference in islice(page.embeds(), _EMBEDS_READ):
-        address = reference[:200].strip().lower()
-        if _CODE.search(address):
-            code.append(address)
-        elsewhere = host_of(f"http:{address}" if address.startswith("//") else address)
+    addresses = [each[:200].strip().lower() for each in islice(page.embeds(), _EMBEDS_READ)]
+    domain, own = domain_of(host), []
+    for address in addresses:
+        is_absolute = address.startswith(("//", "http://", "https://"))
+        if is_absolute and domain not in address:
+            continue
+        elsewhere = is_absolute and host_of(f"http://{address.split('/', 3)[2]}")
         # A mirror or an image proxy puts the stranger's host into the path.
-        if domain_of(elsewhere or host) == domain and not _HOST_IN_PATH.search(
-            address, 8 if elsewhere else 0
-        ):
+        if domain_of(elsewhere or host) == domain and not _HOST_IN_PATH.search(address, 8 * bool(elsewhere)):
             own.append(f"/{address}")
-    return " ".join(own), " ".join(code)
+    return " ".join(own), " ".join(filter(_CODE.search, addresses))
 
 
 @cache

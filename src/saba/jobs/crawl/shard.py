@@ -26,6 +26,7 @@ from saba.jobs.crawl.steps.recorder import Recorder
 from saba.jobs.crawl.steps.step import FetchSteps
 from saba.jobs.crawl.tasks import OtherShards, ShardTask, Stage, TaskResult
 from saba.jobs.crawl.traps.skipping import TrapSteps
+from saba.records.rows import LinkKind
 from saba.verdict.analysis import AnalysisSettings
 from saba.web.urls.filters import BlockList
 
@@ -181,6 +182,7 @@ class Shard:
         analysis = AnalysisSettings(
             settings.model,
             settings.links,
+            styles=self._admission.filters.takes(LinkKind.EMBED),
             text=settings.index or settings.has_focus,
             contexts=settings.is_focused,
         )

@@ -8,8 +8,8 @@ from saba.collection.index.body_text import StoredBody
 from saba.jobs.export.rights import declared_licence, declared_opt_outs
 from saba.jobs.export.site_repeats import line_keys
 from saba.web.html.dates import published_date
-from saba.web.html.own_text import Line, OwnText
-from saba.web.html.parse import Page
+from saba.web.html.own_text import Line
+from saba.web.html.parse import Page, prepare_own_texts
 
 
 class PageBody(msgspec.Struct, array_like=True, gc=False):
@@ -42,13 +42,13 @@ class Extractor:
         """Makes drafts of many pages, a stage at a time, which keeps each stage's code in the processor's cache."""
         bodies = [task.body for task in tasks]
         pages = [body.parsed() for body in bodies]
-        own_texts = [page.own for page in pages]
-        return list(map(_draft, tasks, pages, list(map(_lines, bodies, own_texts))))
+        prepare_own_texts(pages)
+        return list(map(_draft, tasks, pages, list(map(_lines, bodies, pages))))
 
 
-def _lines(body: StoredBody, own: OwnText) -> list[Line]:
+def _lines(body: StoredBody, page: Page) -> list[Line]:
     if not body.is_plain_text():
-        return own.lines()
+        return page.own.lines()
     text = body.decoded().replace("\r\n", "\n").replace("\0", "").strip()
     return [Line("\n", line, 1.0, chosen=True, is_label=False) for line in text.split("\n")]
 

@@ -20,10 +20,13 @@ _LOADS_SCRIPT = re.compile(r"<script [^<>]{0,500}?src=", re.IGNORECASE)
 def judge_pages(model: PageModel, pages: Iterable[tuple[Visit, Page]]) -> None:
     """Give each visit its page verdict, in place. It comes with the verdict of its status and headers."""
     open_cases = [(visit, page) for visit, page in pages if _turns_on_content(visit, page)]
-    judgements = judge_all(model, [page for _, page in open_cases])
-    for (visit, page), judgement in zip(open_cases, judgements, strict=True):
+    unjudged = [page for _, page in open_cases if page.judgement is None]
+    for page, judgement in zip(unjudged, judge_all(model, unjudged), strict=True):
+        page.judgement = judgement
+    for visit, page in open_cases:
+        assert page.judgement is not None
         visit.model = model.name
-        _take_judgement(visit, page, judgement)
+        _take_judgement(visit, page, page.judgement)
 
 
 def set_verdict(visit: Visit, judgement: Judgement) -> None:

@@ -1,9 +1,10 @@
 """Cuts a page's tree into blocks: the stretches of text that a browser sets on lines of their own."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -135,6 +136,23 @@ class Blocks:
                 is_in_cell = tag in ("td", "th") and sizes[box] <= _LONGEST_CELL
                 partings.append("\n" if is_in_cell or tag in _LINES else "\n\n")
         return partings
+
+
+def join_blocks(pages: Sequence[Blocks]) -> Blocks:
+    """Several pages' texts and boxes in one set of columns. Each page's body stays its own parent."""
+    blocks, boxes = [len(page.texts) for page in pages], [len(page.boxes.tags) for page in pages]
+    blocks_before, boxes_before = np.cumsum(blocks) - blocks, np.cumsum(boxes) - boxes
+    tags, names, parent, start, end = zip(*(page.boxes for page in pages), strict=True)
+    nested = Boxes(
+        [*chain(*tags)],
+        [*chain(*names)],
+        np.concatenate(parent) + boxes_before.repeat(boxes),
+        *(np.concatenate(each) + blocks_before.repeat(boxes) for each in (start, end)),
+    )
+    columns = ((page.texts, page.linked, page.box, page.openers) for page in pages)
+    texts, linked, box, openers = zip(*columns, strict=True)
+    holders = np.concatenate(box) + boxes_before.repeat(blocks)
+    return Blocks([*chain(*texts)], np.concatenate(linked), holders, [*chain(*openers)], nested, [], [], [])
 
 
 def cut_blocks(body: Element) -> Blocks:

@@ -29,7 +29,7 @@ def link_columns(links: list[Link], resolver: Resolver) -> LinkColumns:
     for link in links:
         known = first.setdefault(target := resolved[link[0]], link)
         if known is not link:
-            text = known[1] if one_line(known[1], MAX_ANCHOR_TEXT) else link[1]
+            text = known[1] if known[1][:1].isalnum() or one_line(known[1], MAX_ANCHOR_TEXT) else link[1]
             first[target] = known[0], text, _stronger(known[2], link[2], target)
     first.pop(None, None)
     references, texts, kinds = map(list, zip(*first.values(), strict=True)) if first else ([], [], [])

@@ -5,6 +5,7 @@ the block. tools/rebuild_extractor.py trains both, and docs/methods/reading.md d
 """
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import compress
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saba.records.datafiles import SHIPPED
-from saba.web.html.block_features import BlockFeatures, Table
+from saba.web.html.block_features import MOST_PAGES, BlockFeatures, Table, TitledBlocks
 from saba.web.html.blocks import Blocks, Flags
 from saba.web.text.furniture import is_furniture
 from saba.web.text.spelling import one_line
@@ -26,6 +27,7 @@ WEIGHTS_FILE = SHIPPED / "extractor.npz"
 _TOP_BAR, _BAR_POWER = 0.75, 2.5
 _LEAST_CHANCE = 0.15
 _MAX_BLOCKS = 12_000  # A page with more is a book or a table of data, beside which its template is nothing.
+_BLOCKS_AT_ONCE = 800  # The arrays of more would outgrow the processor's cache.
 _FAINT_CHANCE = 0.03
 _LONGEST_HEADLINE = 300
 _EDGE_LINES = 4
@@ -47,18 +49,21 @@ class ExtractorWeights(NamedTuple):
         named = own[features.box_labels[blocks.box]] + own[features.opener_labels]
         worded = features.words.scores(self.hashed[2])
         captioned = features.words.scores(self.hashed[3])[features.captions] * features.caption_scales
-        total = inherited + named + worded + captioned + self.shape @ features.shape
-        return [inherited / 4, named / 2, worded / 2, captioned / 2, (total - total.max()) / 4], _chance(
-            total
-        )
+        total = inherited + named + worded + captioned + np.einsum("i,ij", self.shape, features.shape)
+        below_best = total - features.pages.max(total)
+        return [inherited / 4, named / 2, worded / 2, captioned / 2, below_best / 4], _chance(total)
 
     def chances(self, features: BlockFeatures) -> NDArray[np.float64]:
         """For each block, the chance that it is the page's own."""
-        values = features.table(*self.first_belief(features)).T
-        *hidden, (last, bias) = zip(self.layers[::2], self.layers[1::2], strict=True)
-        for weights, biases in hidden:
+        table = features.table(*self.first_belief(features)).T
+        # Page by page, since a product's rounding depends on the rows around it.
+        logits = [self._logits(table[page]) for page in features.pages.slices]
+        return _chance(np.concatenate(logits, dtype=np.float64)[:, 0])
+
+    def _logits(self, values: Table) -> Table:
+        for weights, biases in zip(self.layers[:-2:2], self.layers[1::2], strict=False):
             values = np.maximum(values @ weights + biases, 0)
-        return _chance((values @ last + bias)[:, 0].astype(np.float64))
+        return values @ self.layers[-2] + self.layers[-1]
 
 
 class Line(NamedTuple):
@@ -169,19 +174,36 @@ class OwnText:
         }
 
 
-def find_own_text(
-    blocks: Blocks, title: str, description: str, weights: ExtractorWeights | None = None
-) -> OwnText:
-    """Scores a page's blocks and chooses among them, by the shipped weights unless others are given."""
-    if not 0 < len(blocks.texts) <= _MAX_BLOCKS:
-        return OwnText(blocks, np.where(blocks.in_frame, 0.0, 1.0), ~blocks.in_frame)
-    features = BlockFeatures(blocks, title, description)
-    scores = (weights or _shipped_weights()).chances(features)
+def find_own_texts(
+    pages: Sequence[TitledBlocks], weights: ExtractorWeights | None = None
+) -> Iterator[OwnText]:
+    """Scores each page's blocks and chooses among them, by the shipped weights unless others are given."""
+    weights = weights or _shipped_weights()
+    group: list[TitledBlocks] = []
+    size = 0
+    for page in pages:
+        blocks, count = page.blocks, len(page.blocks.texts)
+        if group and (not count or size + count > _BLOCKS_AT_ONCE or len(group) == MOST_PAGES):
+            yield from _own_texts(group, weights)
+            group, size = [], 0
+        if 0 < count <= _MAX_BLOCKS:
+            group.append(page)
+            size += count
+        else:
+            yield OwnText(blocks, np.where(blocks.in_frame, 0.0, 1.0), ~blocks.in_frame)
+    if group:
+        yield from _own_texts(group, weights)
+
+
+def _own_texts(pages: list[TitledBlocks], weights: ExtractorWeights) -> Iterator[OwnText]:
+    features = BlockFeatures(pages)
+    scores, spans = weights.chances(features), features.pages.slices
     # Real pages have too few of these to teach: a sidebar far longer than the article, and comments that are the page.
     scores[features.beside_article] /= 10
     scores[features.is_thread] **= 0.25
-    chosen = choose(scores, features.size)
-    return OwnText(blocks, scores, chosen, _find_headline(features, scores, chosen))
+    chosen = np.concatenate([choose(scores[span], features.size[span]) for span in spans])
+    for page, span, headline in zip(pages, spans, _find_headlines(features, scores, chosen), strict=True):
+        yield OwnText(page.blocks, scores[span], chosen[span], headline if headline >= 0 else None)
 
 
 def choose(scores: NDArray[np.float64], sizes: NDArray[np.floating]) -> Flags:
@@ -210,22 +232,25 @@ def _wider(first: str, second: str) -> str:
     return max(first, second) if "\n" in first + second else first + second
 
 
-def _find_headline(features: BlockFeatures, scores: NDArray[np.float64], chosen: Flags) -> int | None:
-    """A short block near the start of the own text that is an <h1>, or that says what the page's title says."""
-    own_size = features.size * chosen
-    is_early = own_size.cumsum() - own_size < 0.3 * own_size.sum() + 10
+def _find_headlines(features: BlockFeatures, scores: NDArray[np.float64], chosen: Flags) -> list[int]:
+    """For each page, a short block early in the own text that is an <h1> or says what the title says; or -1."""
+    own_size, pages = features.size * chosen, features.pages
+    is_early = pages.before(own_size) < 0.3 * pages.sum(own_size) + 10
+    chosen_before = pages.before(chosen)
     first_rank, lower_rank = features.in_h1, features.in_heading & ~features.in_h1
     # A long name of the site may fill most of the title.
-    least_cover = np.where(chosen & (chosen.cumsum() <= 2), 0, np.where(lower_rank | chosen, 0.25, 0.5))
+    least_cover = np.where(chosen & (chosen_before < 2), 0, np.where(lower_rank | chosen, 0.25, 0.5))
     like_title = (features.title_share > 0.8) & (features.title_cover > least_cover)
     fits = is_early & (features.blocks.lengths <= _LONGEST_HEADLINE) & (first_rank | like_title)
     likeness = features.title_share * (0.5 + features.title_cover)
     merit = fits * (2 * scores + chosen * like_title + likeness + first_rank + lower_rank / 2)
     # A blog may have only its own name for a title. Its post then starts with a linked heading, and no other follows.
-    linked_headings = np.flatnonzero(chosen & lower_rank & (features.blocks.linked > 0)).tolist()
-    if not (fits & chosen).any() and linked_headings == [chosen.argmax()]:
-        return int(chosen.argmax())
-    return int(merit.argmax()) if fits.any() else None
+    is_linked_heading = chosen & lower_rank & (features.blocks.linked > 0)
+    is_lone = (pages.sum(is_linked_heading) == 1) & ~pages.max(fits & chosen)
+    starts_post = is_linked_heading & is_lone & (chosen_before == 0)
+    best = pages.argmax(np.where(starts_post, np.inf, merit))
+    places: list[int] = np.where(pages.max(fits | starts_post)[best], best - pages.starts, -1).tolist()
+    return places
 
 
 def _chance(logits: NDArray[np.float64]) -> NDArray[np.float64]:

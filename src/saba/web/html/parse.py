@@ -4,7 +4,7 @@ The parser is not bounded by a page's size, so pages from strangers are parsed i
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import compress, islice
 
@@ -14,9 +14,9 @@ import turbohtml
 from turbohtml import Document, Element, Text
 
 from saba.records.datafiles import load_lists
-from saba.records.rows import LinkKind, PageText
+from saba.records.rows import Judgement, LinkKind, PageText
 from saba.web.html.blocks import Blocks, Flags, cut_blocks
-from saba.web.html.own_text import OwnText, find_own_text
+from saba.web.html.own_text import OwnText, find_own_texts
 from saba.web.html.references import EMBEDDING, css_references, srcset_references
 from saba.web.http.robots import META_NAMES
 from saba.web.text.language import Language, detect_language
@@ -38,7 +38,7 @@ _CONTENT_IN_NOSCRIPT = "noscript :is(article,main,[itemprop=text],[itemprop=arti
 _SOURCES = (
     "link", "img", "script", "meta", "base", "iframe", "frame", "input", "source", "video", "audio", "embed", "object",
 )  # fmt: skip
-_RARE_SOURCES = ("style", "video", "track", "image", "use", "bgsound")
+_RARE_SOURCES = ("video", "track", "image", "use", "bgsound")
 _REPEATABLE_META = frozenset({*META_NAMES, "generator"})
 _LONGEST_META = 2000
 _EMBEDDED_RELATIONS = frozenset({"stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload"})
@@ -77,13 +77,14 @@ class Page(msgspec.Struct, dict=True):
     # Those in styles and in rarer attributes, which are read only for a crawl's sake.
     more_embeds: list[Link] = []
     link_contexts: dict[str, str] = {}  # By reference; only where asked for.
-    link_languages: dict[str, str] = {}  # By reference.
+    link_languages: dict[str, str] = {}  # Likewise.
     canonical: str | None = None
     licence: str | None = None
     scripts: int = 0
     password_fields: int = 0
     body_names: str = ""  # The `class` and `id` of the body.
     pictures: int = 0  # Images, frames and players; counted only where there is next to no text.
+    judgement: Judgement | None = None  # The page model's, kept for when the same body comes again.
 
     @property
     def description(self) -> str:
@@ -111,7 +112,22 @@ class Page(msgspec.Struct, dict=True):
     @cached_property
     def own(self) -> OwnText:
         """The page's own text, which is looked for when it is first wanted."""
-        return find_own_text(self.blocks, self.title, self.description)
+        return next(find_own_texts([self]))
+
+    @cached_property
+    def own_language(self) -> Language | None:
+        """The language of the own text, or of all the text where that is too short to tell by."""
+        return detect_language(self.own.plain) or detect_language(self.text or self.title)
+
+    @cached_property
+    def plain_language(self) -> Language | None:
+        """Like `own_language`, but spares the own text where the whole and its longest paragraphs agree."""
+        if (whole := detect_language(self.text)) and whole.confidence > _PLAINLY:
+            longest = np.argsort(self.blocks.linked - self.blocks.lengths)[:2].tolist()
+            prose = (detect_language(self.blocks.texts[block][:100]) for block in longest)
+            if all(each and each.code == whole.code for each in prose):
+                return whole
+        return self.own_language
 
     @cached_property
     def content(self) -> PageText:
@@ -122,18 +138,11 @@ class Page(msgspec.Struct, dict=True):
         )
 
 
-def page_language(page: Page, *, quick: bool = False) -> Language | None:
-    """Tells the language of a page's own text, or of all its text where that is too short to tell by.
-
-    With `quick`, the own text is not looked for where the whole and its longest paragraphs are plainly in one language.
-    """
-    if quick and (whole := detect_language(page.text)) and whole.confidence > _PLAINLY:
-        blocks = page.blocks
-        longest = np.argsort(blocks.linked - blocks.lengths)[:2].tolist()
-        prose = (detect_language(blocks.texts[block][:100]) for block in longest)
-        if all(each and each.code == whole.code for each in prose):
-            return whole
-    return detect_language(page.own.plain) or detect_language(page.text or page.title)
+def prepare_own_texts(pages: Iterable[Page]) -> None:
+    """Looks for several pages' own texts together, which takes half as long as one by one."""
+    lacking = [page for page in pages if "own" not in page.__dict__]
+    for page, own in zip(lacking, find_own_texts(lacking), strict=True):
+        page.own = own
 
 
 def parse_html(html: str) -> Document:
@@ -141,33 +150,45 @@ def parse_html(html: str) -> Document:
     return turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
 
 
-def parse_page(html: str, *, contexts: bool = False, links: bool = True) -> Page:
+def parse_page(html: str, *, contexts: bool = False, links: bool = True, styles: bool = True) -> Page:
     """Reads a page's tags, links and blocks of text.
 
-    Without `links`, anchors and `more_embeds` are left out, on which no verdict or fingerprint depends. With
-    `contexts`, the words around each anchor are kept.
+    Without `links`, anchors and `more_embeds` are left out, on which no verdict or fingerprint depends. Without
+    `styles`, so are the files that styles name. With `contexts`, the words around each anchor are kept.
     """
-    return read_tree(parse_html(html), html, contexts=contexts, links=links)
+    return read_tree(parse_html(html), html, contexts=contexts, links=links, styles=styles)
 
 
-def read_tree(tree: Document, html: str, *, contexts: bool = False, links: bool = True) -> Page:
+def read_tree(
+    tree: Document, html: str, *, contexts: bool = False, links: bool = True, styles: bool = True
+) -> Page:
     """Does the work of `parse_page` on a tree, which it uses up."""
     page = Page(html)
     if root := tree.root:
         page.language = root.attr("lang") or root.attr("xml:lang")
     # A template's content is inert until a script copies it.
     tree.remove("template")
-    surroundings: dict[Element, str] | None = {} if contexts else None
+    surroundings: dict[Element, str] = {}
     for element in tree.iter_elements(("a", "area", *_SOURCES) if links else _SOURCES):
         tag = element.tag
         if tag != "a" and tag != "area":
             _read_source(element, tag, page)
         elif (reference := element.attr("href")) and reference[0] != "#":
-            _read_anchor(element, reference, page, surroundings)
+            is_nofollow = (relation := element.attr("rel")) and "nofollow" in relation.lower()
+            text = element.text or element.attr("title") or element.attr("alt") or ""
+            page.links.append((reference, text, _NOFOLLOW if is_nofollow else _LINK))
+            if contexts and len(page.links) <= MAX_LINKS:
+                page.link_contexts[reference] = _words_around(element, surroundings)
+            if contexts and (language := element.attr("hreflang")):
+                page.link_languages[reference] = language
     if licences := tree.select(_LICENCES):
         page.licence = licences[-1].attr("href")
     if links:
-        page.more_embeds = [*_styled_and_rare_embeds(tree), *_lazy_embeds(tree)]
+        page.more_embeds = [
+            *(_embeds_in_styles(tree) if styles else ()),
+            *_rare_embeds(tree),
+            *_lazy_embeds(tree),
+        ]
         if emoji := _EMOJI_SCRIPT.match(html, max(html.find('"concatemoji"'), 0)):
             page.more_embeds.append((emoji[1].replace("\\/", "/"), "", _EMBED))
     # Frames within <noscript> are counters, not content.
@@ -180,17 +201,6 @@ def read_tree(tree: Document, html: str, *, contexts: bool = False, links: bool 
     else:
         page.pictures = frames
     return page
-
-
-def _read_anchor(
-    anchor: Element, reference: str, page: Page, surroundings: dict[Element, str] | None
-) -> None:
-    kind = _NOFOLLOW if (relation := anchor.attr("rel")) and "nofollow" in relation.lower() else _LINK
-    if language := anchor.attr("hreflang"):
-        page.link_languages[reference] = language
-    page.links.append((reference, anchor.text or anchor.attr("title") or anchor.attr("alt") or "", kind))
-    if surroundings is not None and len(page.links) <= MAX_LINKS:
-        page.link_contexts[reference] = _words_around(anchor, surroundings)
 
 
 def _words_around(anchor: Element, by_parent: dict[Element, str]) -> str:
@@ -255,17 +265,19 @@ def _read_link_element(link: Element, page: Page) -> None:
         page.canonical = reference if "canonical" in relations else page.canonical
 
 
-def _styled_and_rare_embeds(tree: Document) -> list[Link]:
+def _embeds_in_styles(tree: Document) -> list[Link]:
+    styles = [element.attr("style") or "" for element in tree.select('[style*="("]')]
+    styles += (element.text for element in tree.iter_elements("style"))
+    return [(reference, "", _EMBED) for style in styles for reference, _ in css_references(style)]
+
+
+def _rare_embeds(tree: Document) -> list[Link]:
     found: list[str] = []
-    for element in tree.select('[style*="("]'):
-        found += (reference for reference, _ in css_references(element.attr("style") or ""))
     for element in (
         *tree.iter_elements(_RARE_SOURCES),
         *tree.select("[background],[imagesrcset],input[src]"),
     ):
         tag = element.tag
-        if tag == "style":
-            found += (reference for reference, _ in css_references(element.text))
         for name in element.attrs:
             if tag in EMBEDDING.get(name, ()) and (value := element.attr(name)) and value[0] != "#":
                 found += srcset_references(value) if name.endswith("srcset") else [value]

@@ -12,7 +12,7 @@ MAX_URL_LENGTH = 8192
 DEFAULT_PORTS = {"http": "80", "https": "443"}
 
 # A stray "%" keeps the escapes after it, which could otherwise join it in a new one.
-_ESCAPE = re.compile(r"%(?:[0-9a-fA-F]{2}|[0-9a-fA-F]?(?:%[0-9a-fA-F]{0,2})+)")
+_ESCAPE = re.compile(r"(%(?:[0-9a-fA-F]{2}|[0-9a-fA-F]?(?:%[0-9a-fA-F]{0,2})+))")
 _UNTIDY = re.compile(r"%(?![89A-F][0-9A-F]|20)")
 _MAY_BE_RESPELT = re.compile(rf"[;?(]|{_UNTIDY.pattern}")
 _UNRESERVED = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
@@ -163,7 +163,9 @@ def _finish(url: str) -> str | None:
     if "#" in url:
         url = url.partition("#")[0]
     if "%" in url and _UNTIDY.search(url):
-        url = _ESCAPE.sub(_tidy_escape, url)
+        pieces = _ESCAPE.split(url)
+        pieces[1::2] = map(_tidy_escape, pieces[1::2])
+        url = "".join(pieces)
     if ";" in url or "/(" in url:
         rest, removed = name_pattern("path_sessions").subn("", path_and_query(url))
         if removed:
@@ -173,11 +175,12 @@ def _finish(url: str) -> str | None:
     return url if len(url) <= MAX_URL_LENGTH else None
 
 
-def _tidy_escape(match: re.Match[str]) -> str:
-    if "%" in match[0][1:]:
-        return match[0]
-    character = chr(int(match[0][1:], 16))
-    return character if character in _UNRESERVED else match[0].upper()
+@lru_cache(maxsize=1024)
+def _tidy_escape(escape: str) -> str:
+    if "%" in escape[1:]:
+        return escape
+    character = chr(int(escape[1:], 16))
+    return character if character in _UNRESERVED else escape.upper()
 
 
 def _without_session(url: str) -> str:
