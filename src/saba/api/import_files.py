@@ -40,7 +40,7 @@ from saba.jobs.importing.splits import ARCHIVES, ImportSettings, parse_site
 from saba.records.options import MODEL, Option, declared_options
 from saba.records.rows import SabaError
 from saba.verdict.analysis import AnalysisSettings
-from saba.verdict.page.model import load_model
+from saba.verdict.page.model import model_name
 from saba.web.urls.filters import BlockList, UrlPatterns
 from saba.web.urls.normal import host_of
 
@@ -169,7 +169,7 @@ def import_files(
         raise SabaError("No file to import was given; name archives or logs, or - for standard input.")
     if output is None and not dry_run:
         raise SabaError("No collection was named; give a folder with -o.")
-    processes_wanted, model_name = workers_or_default(workers), load_model(model).name
+    processes_wanted, judged_by = workers_or_default(workers), model_name(model)
     if cluster and not by_index and any(map(is_stream, given + older)):
         raise SabaError(
             "A cluster's workers cannot read a pipe; save it to a shared folder and give that file."
@@ -190,7 +190,7 @@ def import_files(
     arguments += [
         word for flag, values in others.items() for each in values if each for word in (flag, str(each))
     ]
-    note = run_note("import", arguments, model_name)
+    note = run_note("import", arguments, judged_by)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="saba-")))
         if by_index:
@@ -231,7 +231,7 @@ def import_files(
             plan = indexed.run(coordinator) if by_index else None
             repeated = 0 if by_index else run_import(coordinator, found, choices, archives)
         use_browser_texts(writer, settings)
-        summary, tally = publish(writer.folder, model_name), coordinator.tally
+        summary, tally = publish(writer.folder, judged_by), coordinator.tally
         with Tables(Collection(writer.folder)) as tables:
             unresolved = count_unresolved(tables)
             if tally.rows and tables.fetch("FROM rows WHERE site = ? LIMIT 1", [host_of(UNKNOWN_SITE)]):

@@ -14,7 +14,7 @@ from saba.engine.limits import workers_or_default
 from saba.jobs.rejudge import RejudgeProgress, rejudge_rows
 from saba.records.options import MODEL, Option
 from saba.verdict.analysis import AnalysisSettings
-from saba.verdict.page.model import load_model
+from saba.verdict.page.model import model_name
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def rejudge(
 
     The same call resumes. Later crawls and revisits of the collection go on with this model.
     """
-    name, processes = load_model(model).name, workers_or_default(workers)
+    name, processes = model_name(model), workers_or_default(workers)
     settings = AnalysisSettings(model=str(Path(model).absolute()) if model else None, links=False)
     Collection(collection)  # Raises if there is none, where the writer would create one.
     with CollectionWriter(collection) as writer, Tables(Collection(writer.folder)) as before:

@@ -17,7 +17,7 @@ from saba.jobs.crawl.admission.scope import Filters
 from saba.jobs.crawl.manager import CrawlProgress, Manager
 from saba.jobs.crawl.settings import CrawlSettings
 from saba.records.rows import SkipCause
-from saba.verdict.page.model import load_model
+from saba.verdict.page.model import model_name
 
 
 class CrawlResult(NamedTuple):
@@ -43,7 +43,7 @@ def run_session(
         with _indexing(writer, settings):
             stopped_by = work(manager, writer)
         helpers = manager.wind_down()
-        summary = publish(writer.folder, load_model(settings.model).name, helpers)
+        summary = publish(writer.folder, model_name(settings.model), helpers)
     return CrawlResult(
         folder, folder / summary.path.name, summary.pages, summary.sites, summary.verdicts, stopped_by
     )
@@ -58,9 +58,9 @@ def open_run(folder: Path, settings: CrawlSettings, command: Sequence[str]) -> I
         find_chromium(settings.chromium)
     Filters(settings)
     topic_terms(settings)
-    model = load_model(settings.model)
+    model = model_name(settings.model)
     with seldom_collecting(), CollectionWriter(folder) as writer:
-        writer.note(run_note(command[0], command[1:], model.name))
+        writer.note(run_note(command[0], command[1:], model))
         yield writer
 
 

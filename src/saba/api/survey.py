@@ -31,7 +31,7 @@ from saba.jobs.survey.intake import StoredSeeds, adopt_list, store_list, store_s
 from saba.jobs.survey.settings import SurveySettings
 from saba.records.options import as_flags, declared_options, settings_from
 from saba.records.rows import SabaError, SkipCause
-from saba.verdict.page.model import load_model
+from saba.verdict.page.model import model_name
 
 # A redirect may lead anywhere. With no link read, nothing else is admitted.
 _CRAWL_OPTIONS: dict[str, Any] = {"scope": "web", "max_depth": 0, "links": False}
@@ -87,7 +87,7 @@ def survey(
             deadline = started + (settings.max_time or math.inf)
             if named and not stopped_by and not _search(writer, named, settings, deadline, progress):
                 stopped_by = SkipCause.MAX_TIME
-            published = publish(writer.folder, load_model(settings.model).name)
+            published = publish(writer.folder, model_name(settings.model))
             state.again_under_way &= stopped_by is not None
             _remember(writer, state, settings)
     return SurveyResult(

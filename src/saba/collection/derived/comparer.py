@@ -69,4 +69,4 @@ def _mostly_gone(old: Copy, new: Copy) -> bool:
 
 
 def _outline(html: str, url: str) -> Outline:
-    return outline(parse_page(html), url)
+    return outline(parse_page(html, styles=False), url)

@@ -11,7 +11,7 @@ from saba.records.rows import Capture, Verdict, Visit
 from saba.records.version import VERSION
 from saba.verdict.analysis import AnalysisSettings, describe, describe_lost, has_text, supervised_analyser
 from saba.verdict.history import judge_against_copy
-from saba.verdict.page.model import load_model
+from saba.verdict.page.model import model_name
 from saba.web.html.charsets import decode_text
 from saba.web.html.parse import HTML_TYPES, parse_page
 from saba.web.urls.normal import host_of
@@ -35,7 +35,7 @@ class PageReader:
 
     @cached_property
     def judge_name(self) -> str:
-        return f"{VERSION} {load_model(self._settings.model).name}"
+        return f"{VERSION} {model_name(self._settings.model)}"
 
     async def judge(self, capture: Capture) -> Visit:
         if not has_text(capture):

@@ -24,9 +24,18 @@ def load_model(path: Path | str | None = None) -> PageModel:
     file = SHIPPED_MODEL if path is None else Path(path)
     stored, checksum = read_model(file)
     try:
-        return build_model(stored, f"{stored.method} {checksum}")
+        return build_model(stored, _name(stored, checksum))
     except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
         raise damaged(file) from error
+
+
+def model_name(path: Path | str | None = None) -> str:
+    """The name by which rows and reports know a model. A user's file is tried out, so that it fails early."""
+    return _name(*read_model(SHIPPED_MODEL)) if path is None else load_model(path).name
+
+
+def _name(stored: StoredModel, checksum: str) -> str:
+    return f"{stored.method} {checksum}"
 
 
 def judge_all(model: PageModel, pages: list[Page]) -> list[Judgement]:

@@ -5,7 +5,7 @@ news. So all that stands among the own text counts, less what is named as an adv
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from saba.web.html.own_text import OwnText
 from saba.web.html.parse import parse_html, read_tree
 from saba.web.text.volatile import any_of, lists, plain
 from saba.web.urls.domains import domain_of
-from saba.web.urls.normal import host_of, resolve
+from saba.web.urls.normal import Resolver, host_of
 
 _NEVER_CONTENT = "script,style,template,svg,select,datalist,iframe,noembed,noframes,a[rel~=sponsored]"
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
@@ -56,9 +56,9 @@ def _prepare(body: Element, url: str) -> None:
     """Takes the furniture out, and writes into the text what else matters: links that leave, and lone pictures."""
     for element in _furniture(body):
         element.extract()
-    home = domain_of(host_of(url))
-    for link in body.select("a[href*='//']"):
-        target = resolve(url, link.attr("href") or "")
+    home, links = domain_of(host_of(url)), body.select("a[href*='//']")
+    targets = Resolver(url).resolve_all([link.attr("href") or "" for link in links])
+    for link, target in zip(links, targets, strict=True):
         if target and domain_of(host_of(target)) != home:
             link.remove("img")
             if link.text.strip():
@@ -83,12 +83,10 @@ def _rows(own: OwnText) -> list[tuple[str, bool]]:
 
 def _furniture(body: Element) -> list[Element]:
     """The elements whose names say that they are adverts, menus or gauges, unless they are the page itself."""
-    names, whole = _names(), _size(body)
+    whole = _size(body)
     found: dict[Element, int] = {}
     for element in body.select("[class],[id]"):
-        label = f"{element.attr('class', '')} {element.attr('id', '')} {element.tag}"
-        words = {word.lower() for word in _NAME_WORDS.findall(label) + label.split()}
-        kinds = {kind for kind, known in names.items() if not known.isdisjoint(words)}
+        kinds = _kinds_of(f"{element.attr('class', '')} {element.attr('id', '')} {element.tag}")
         if not kinds or "content" in kinds or element.matches("h1,main") or element.select_one("h1,main"):
             continue
         size = _size(element)
@@ -103,6 +101,13 @@ def _furniture(body: Element) -> list[Element]:
             found[element] = size
     # On a page of classified adverts, the adverts are the content.
     return [] if len(found) > 4 and sum(found.values()) > max(0.9 * whole, _LONG) else list(found)
+
+
+@lru_cache(maxsize=8192)
+def _kinds_of(label: str) -> set[str]:
+    """The lists of names that hold a word of an element's class, id or tag."""
+    words = {word.lower() for word in _NAME_WORDS.findall(label) + label.split()}
+    return {kind for kind, known in _names().items() if not known.isdisjoint(words)}
 
 
 def _size(element: Element) -> int:

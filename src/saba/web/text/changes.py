@@ -1,5 +1,6 @@
 """Did the main content change between two copies of a page?"""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from saba.web.text.volatile import VolatileTerm, terms
 _MAX_SWAPPED = 3
 _MAX_ADVERT_WORDS = 30
 _MIN_ROTATING_WORDS = 3
+_PLAIN_WORD = re.compile(r"\b[^\W\d]{1,15}\b")  # A longer one, or one with a digit, may be a token.
 
 
 class Copy(NamedTuple):
@@ -38,7 +40,10 @@ class _Read(NamedTuple):
 
 
 def difference(before: Copy, after: Copy) -> Difference:
-    gone, come = _only_in(before, after), _only_in(after, before)
+    old, new = _only_in(before, after), _only_in(after, before)
+    if _is_rewritten(old, new):
+        return Difference(True)
+    gone, come = _read(old, before.time), _read(new, after.time)
     # A line near the edge of the own text may be inside it in one copy only.
     template = {line.steady for line in gone + come if line.is_template}
     gone, come = ([line for line in lines if line.steady not in template] for lines in (gone, come))
@@ -62,14 +67,31 @@ def difference(before: Copy, after: Copy) -> Difference:
     return Difference(True, _hashes(gone), _hashes(come))
 
 
-def _only_in(copy: Copy, other: Copy) -> list[_Read]:
+def _only_in(copy: Copy, other: Copy) -> list[ContentLine]:
     shared = Counter(line.text for line in other.lines)
     own = []
     for line in copy.lines:
         shared[line.text] -= 1
-        if shared[line.text] < 0 and (found := list(terms(line.text, copy.time))):
-            own.append(_Read(found, line.leaves_site, line.is_template))
+        if shared[line.text] < 0:
+            own.append(line)
     return own
+
+
+def _is_rewritten(gone: list[ContentLine], come: list[ContentLine]) -> bool:
+    """Whether more words differ than swapped adverts could hold. That spares the dear search for clocks."""
+
+    def words(lines: list[ContentLine], in_template: bool) -> set[str]:
+        return {
+            *_PLAIN_WORD.findall(" ".join(line.text for line in lines if line.is_template == in_template))
+        }
+
+    differing = (words(gone, False) ^ words(come, False)) - words(gone + come, True)
+    return len(differing) > 2 * _MAX_SWAPPED * _MAX_ADVERT_WORDS
+
+
+def _read(lines: list[ContentLine], time: float) -> list[_Read]:
+    read = (_Read(list(terms(line.text, time)), line.leaves_site, line.is_template) for line in lines)
+    return [line for line in read if line.terms]
 
 
 def _joined(lines: list[_Read]) -> list[VolatileTerm]:
