@@ -5,6 +5,8 @@ import random
 import pytest
 
 import saba
+from saba.records.rows import Capture
+from saba.verdict.analysis import Analyser, AnalysisSettings
 from support.judging import by_check, by_crawl, final_verdicts
 from support.tricky_sites import CHALLENGE, FOR_SALE, SHELL, SIGN_IN, framed
 from support.web import Reply, Web, page, prose, redirect
@@ -203,3 +205,20 @@ def found(tmp_path_factory):
 def test_in_check_crawl_and_import(name, found):
     _, truth = CASES[name]()
     assert [{url: verdicts[url] for url in truth} for verdicts in found] == [truth] * 3
+
+
+def test_a_dead_body_that_comes_again_gets_the_row_that_it_would_get_first():
+    body = b"<title>Page not found</title><p>Sorry, this page could not be found.<a href=up>Back</a><script>x</script>"
+    answers = [
+        ("a.example/x/1", 200),
+        ("a.example/y/2", 404),
+        ("b.example/login", 200),
+        ("a.example/z/3", 503),
+    ]
+    captures = [Capture(url=f"http://{place}", time=0, status=status, body=body) for place, status in answers]
+    settings = AnalysisSettings(text=True, contexts=True)
+    analyser = Analyser(settings)
+    visits = [analyser(captures[0]), *analyser.batch(captures[1:])]
+    assert visits == [Analyser(settings)(capture) for capture in captures]
+    assert [visit.verdict for visit in visits] == ["soft_404", "not_found", "soft_404", "error"]
+    assert visits[1].link_targets == ["http://a.example/y/up"]

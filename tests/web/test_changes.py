@@ -135,3 +135,11 @@ def test_a_new_entry_in_an_unnamed_sidebar_is_no_change_but_an_edit_of_the_post_
 
     assert not compare(blog(STORY, 10), blog(STORY, 12)).changed
     assert compare(blog(STORY, 10), blog(STORY.replace("great", "old"), 12)).changed
+
+
+def test_a_page_of_many_tokens_has_not_changed_when_they_all_have():
+    def with_tokens(seed):
+        chance = random.Random(seed)
+        return "".join(f"<p>Request ID: {chance.getrandbits(60):x}1a</p>" for _ in range(300))
+
+    assert not changed(with_tokens(1), with_tokens(2))

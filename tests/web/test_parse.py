@@ -7,8 +7,9 @@ import pytest
 
 from saba.web.html.dates import published_date
 from saba.web.html.link_columns import link_columns
-from saba.web.html.parse import MAX_LINKS, parse_html, parse_page
+from saba.web.html.parse import MAX_LINKS, parse_html, parse_page, prepare_own_texts
 from saba.web.urls.normal import Resolver
+from support.web import prose
 
 
 def kinds(html):
@@ -55,6 +56,35 @@ PIECES = [
     *("<a href=a>", "</a>", "<b>", "</b>", "<span class=a>", "</span>", "<br>", "<img src=a>", "<pre>", "</pre>", "<time>", "<x-y>"),
     *(" ", "\n", "\xa0", "\u200c", "ꙮ", "word", "واژه", "語", "12", "2020-01-02", "."),
 ]  # fmt: skip
+
+
+def test_pages_read_together_have_the_own_texts_that_each_has_alone():
+    chance = random.Random(1)
+    words = [
+        *PIECES,
+        *(f"{prose(seed, 12)}. " for seed in range(12)),
+        "<aside>",
+        "<div class=comments>",
+        "<article>",
+    ]
+    sizes = [*chance.choices((0, 3, 30, 200), k=150), 8000]
+    markups = [
+        f"<title>{chance.choice(words)}</title>{''.join(chance.choices(words, k=size))}" for size in sizes
+    ]
+    chance.shuffle(markups)
+    together = [*map(parse_page, markups)]
+    prepare_own_texts(together)
+    for page, alone in zip(together, map(parse_page, markups), strict=True):
+        assert page.own.scores == pytest.approx(alone.own.scores, abs=1e-6), page.html
+        assert (page.own.text, page.own.headline_block) == (alone.own.text, alone.own.headline_block), (
+            page.html
+        )
+
+
+def test_without_styles_only_the_files_that_they_name_are_left_out():
+    html = "<style>p{background:url(a.png)}</style><p style='background:url(b.png)'><img data-src=c.png>"
+    assert [link[0] for link in parse_page(html).more_embeds] == ["b.png", "a.png", "c.png"]
+    assert [link[0] for link in parse_page(html, styles=False).more_embeds] == ["c.png"]
 
 
 def test_any_markup_is_cut_into_nested_blocks_that_lose_no_letter():

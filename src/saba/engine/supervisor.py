@@ -131,7 +131,9 @@ class Supervised(Generic[Item, Reply]):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._incoming = bytearray()
         # Frames stay apart: one buffer would be copied whole each time that it grew.
-        self._outgoing = deque(map(memoryview, [self._settings, *(frame for frame, _ in self._waiting)]))
+        self._outgoing = deque(
+            [memoryview(self._settings), *(memoryview(frame) for frame, _ in self._waiting)]
+        )
         self._ready = self._blocked = False
         self._in_batch = False
         self._refusal = ""

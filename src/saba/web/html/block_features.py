@@ -101,7 +101,8 @@ class PageSpans:
     def argmax(self, values: NDArray[Any]) -> Places:
         """Each page's first block with its highest value."""
         highest = (values == self.max(values)).nonzero()[0]
-        return highest[highest.searchsorted(self.starts)]
+        firsts: Places = highest[highest.searchsorted(self.starts)]
+        return firsts
 
     def before(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each block, the sum of its page's earlier values."""
@@ -186,8 +187,8 @@ class BlockFeatures:
         sums = np.concatenate([around, of_kin[:, None]], axis=1, dtype=np.float32)
         totals = self.pages.sum(amounts).astype(np.float32) + 1
         pooled = [np.log1p(sums[:2]) / 4, sums[2:4] / (sums[1] + 0.01), sums[4:] / totals[4:, None]]
-        rows = [self.shape, [*evidence, belief], np.log1p(totals) / 4]
-        rows += (each.reshape(-1, count) for each in pooled)
+        whole = np.log1p(totals) / 4
+        rows = [self.shape, [*evidence, belief], whole, *(each.reshape(-1, count) for each in pooled)]
         return np.concatenate(rows, dtype=np.float32)
 
     def _read_labels(self) -> NDArray[np.bool_]:
