@@ -39,7 +39,6 @@ lab-tools: .venv/installed
 bench: .venv/installed-dev
 	tests/lab/install.sh
 	$(BIN)/python benchmarks/commands.py
-	$(BIN)/python benchmarks/crawl.py
 
 fuzz: .venv/installed-dev
 	$(BIN)/python tests/fuzz.py

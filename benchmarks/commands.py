@@ -1,6 +1,6 @@
 """Times each command and its Python function on real pages, at two sizes, beside a peer that does the same job.
 
-The large input is ten times the small. benchmarks/crawl.py has the other crawlers, and check_docs.py has lychee.
+The large input is ten times the small. Then the crawl races other crawlers on three webs.
 """
 
 import argparse
@@ -13,11 +13,13 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from crawlers import print_race
 from inputs import url_of, write_json_lines, write_log, write_warc
 from measured import RIVALS, SABA, measure
-from webs import WILD, real_pages, real_web, rivals_python
+from webs import WILD, handbook_web, persian_web, real_pages, real_web, rivals_python
 
 LOG_LINES_PER_PAGE = 300
+WEBS = {"web real": real_web, "web handbook": handbook_web, "web persian": persian_web}
 # `label` serves until Ctrl-C, which comes here as soon as its page can be opened.
 OPEN_LABELS = """
 def stop(line):
@@ -33,6 +35,14 @@ class Job(NamedTuple):
     command: str | None
     python: str
     peer: tuple[str, ...] = ()  # Its name, and its command.
+
+    @property
+    def by_python(self):
+        return sys.executable, "-c", f"import json, saba\n{self.python}"
+
+    @property
+    def by_command(self):
+        return [*SABA, *shlex.split(self.command)] if self.command else self.by_python
 
 
 def jobs(pages, port):
@@ -120,38 +130,39 @@ def cost(folder, runs, *command):
     return min(costs)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", default=[""], help="run only the jobs whose name starts so")
-    parser.add_argument("--pages", type=int, default=3000, help="in the large input")
-    parser.add_argument("--runs", type=int, default=1)
-    options = parser.parse_args()
+def print_commands(names, pages, runs):
     with tempfile.TemporaryDirectory() as scratch, real_web() as web:
-        sizes = {Path(scratch, "small"): options.pages // 10, Path(scratch, "large"): options.pages}
-        for folder, count in sizes.items():
+        small, large = Path(scratch, "small"), Path(scratch, "large")
+        for folder, count in ((small, pages // 10), (large, pages)):
             folder.mkdir()
             prepare(folder, count)
-        print(
-            "| CPU-seconds | Small | Large | Growth | Python, large | MB, large | Peer, large |\n"
-            + "|---" * 7
-            + "|"
-        )
-        for name in filter(lambda name: name.startswith(tuple(options.only)), jobs(0, 0)):
-            costs = []
-            for folder, count in sizes.items():
-                job = jobs(count, web.port)[name]
-                python = (sys.executable, "-c", f"import json, saba\n{job.python}")
-                costs.append(
-                    cost(
-                        folder, options.runs, *([*SABA, *shlex.split(job.command)] if job.command else python)
-                    )
-                )
-            small, large = costs
-            in_python = cost(folder, options.runs, *python) if job.command else large
+        print("| CPU-seconds | Small | Large | Growth | Python, large | MB, large | Peer, large |")
+        print("|---" * 7 + "|")
+        for name in names:
+            job = jobs(pages, web.port)[name]
+            less = cost(small, runs, *jobs(pages // 10, web.port)[name].by_command)
+            more = cost(large, runs, *job.by_command)
+            in_python = cost(large, runs, *job.by_python) if job.command else more
             has_peer = job.peer and shutil.which(job.peer[1])
-            peer = f"{job.peer[0]}: {cost(folder, options.runs, *job.peer[1:]).cpu:.1f}" if has_peer else ""
-            figures = (f"{each:.1f}" for each in (small.cpu, large.cpu, large.cpu / small.cpu, in_python.cpu))
-            print("|", " | ".join([name, *figures, f"{large.megabytes:.0f}", peer]), "|", flush=True)
+            peer = f"{job.peer[0]}: {cost(large, runs, *job.peer[1:]).cpu:.1f}" if has_peer else ""
+            figures = (f"{each:.1f}" for each in (less.cpu, more.cpu, more.cpu / less.cpu, in_python.cpu))
+            print("|", " | ".join([name, *figures, f"{more.megabytes:.0f}", peer]), "|", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "only", nargs="*", default=[""], help="run only the jobs and webs whose name starts so"
+    )
+    parser.add_argument("--pages", type=int, default=3000, help="in the large input, and on the endless web")
+    parser.add_argument("--runs", type=int, default=1)
+    options = parser.parse_args()
+    wanted = [name for name in (*jobs(0, 0), *WEBS) if name.startswith(tuple(options.only))]
+    if names := [name for name in wanted if name not in WEBS]:
+        print_commands(names, options.pages, options.runs)
+    for name in filter(WEBS.__contains__, wanted):
+        with WEBS[name]() as web:
+            print_race(name, web, options.pages, options.runs)
 
 
 if __name__ == "__main__":

@@ -38,3 +38,11 @@ def measure(*command, folder=None, check=True, **variables):
         sys.exit(done.stderr.decode())
     cpu, kilobytes = map(float, done.stderr.split()[-2:])
     return Cost(cpu, time.monotonic() - start, kilobytes / 1024, done.stdout)
+
+
+def disk_by_part(collection, pages):
+    """The kilobytes for a page in each of a collection's files and folders."""
+    return {
+        part.name: round(sum(each.stat().st_size for each in (part, *part.rglob("*"))) / pages / 1000, 1)
+        for part in sorted(collection.iterdir())
+    }

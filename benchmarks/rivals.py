@@ -6,7 +6,6 @@ A crawler prints how many distinct pages it fetched. With --pages it follows lin
 import argparse
 import json
 import os
-from collections import deque
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
@@ -68,36 +67,6 @@ def run_scrapy(seeds, hosts, pages, tuned):
     return len(fetched)
 
 
-def run_ceiling(seeds, hosts, pages):
-    """Fetch with pycurl, parse with selectolax, follow links, and nothing else."""
-    import pycurl
-    from ada_url import join_url
-    from selectolax.lexbor import LexborHTMLParser
-
-    curl, fetched, seen, waiting = pycurl.Curl(), 0, set(seeds), deque(seeds)
-    curl.setopt(pycurl.MAXCONNECTS, 64)
-    if "SSL_CERT_FILE" in os.environ:
-        curl.setopt(pycurl.CAINFO, os.environ["SSL_CERT_FILE"])
-    while waiting and fetched != (pages or None):
-        curl.setopt(pycurl.URL, base := waiting.popleft())
-        try:
-            body = curl.perform_rb()
-        except pycurl.error:
-            continue
-        fetched += curl.getinfo(pycurl.RESPONSE_CODE) == 200
-        anchors = LexborHTMLParser(body).css("a[href]")
-        for reference in {(node.attrs["href"] or "").partition("#")[0] for node in anchors}:
-            try:
-                url = join_url(base, reference)
-            except ValueError:
-                continue
-            if url not in seen and url.startswith(("http://", "https://")):
-                seen.add(url)
-                if not hosts or url.split("/", 3)[2] in hosts:
-                    waiting.append(url)
-    return fetched
-
-
 def read_warc(path):
     """Take each page's text and links with FastWARC and selectolax, and nothing else."""
     from fastwarc.warc import ArchiveIterator, WarcRecordType
@@ -144,7 +113,7 @@ READERS = {"warc": read_warc, "texts": read_texts, "corpus": make_corpus}
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["stock", "tuned", "ceiling", *READERS])
+    parser.add_argument("kind", choices=["stock", "tuned", *READERS])
     parser.add_argument("seeds", nargs="+", help="or the file to read")
     parser.add_argument("--proxy")
     parser.add_argument("--pages", type=int, default=0)
@@ -155,10 +124,7 @@ def main():
     hosts = set() if options.pages else {urlsplit(seed).netloc for seed in options.seeds}
     if options.proxy:
         os.environ["http_proxy"] = os.environ["https_proxy"] = options.proxy
-    if options.kind == "ceiling":
-        print(run_ceiling(options.seeds, hosts, options.pages))
-    else:
-        print(run_scrapy(options.seeds, hosts, options.pages, options.kind == "tuned"))
+    print(run_scrapy(options.seeds, hosts, options.pages, options.kind == "tuned"))
 
 
 if __name__ == "__main__":

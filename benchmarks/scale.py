@@ -1,12 +1,12 @@
 """One long crawl of an endless web behind nginx: the rate and the memory as the frontier grows, and in the report.
 
 The pages have little text, so that the run is short, and as many links never seen before as a real page has.
+With --cluster it crawls real pages on Dask, and times the driver and the scheduler, which more machines do not share.
 """
 
 import argparse
 import contextlib
 import os
-import sys
 import tempfile
 import threading
 import time
@@ -14,9 +14,11 @@ from collections import Counter
 from pathlib import Path
 
 import saba
-from webs import choice
+from measured import disk_by_part
+from webs import choice, real_web
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+# isort: split
+from support.dask_cluster import dask_cluster
 from support.lab_servers import nginx
 from support.web import prose
 
@@ -61,14 +63,38 @@ def watch_memory(peaks):
         time.sleep(0.5)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=50_000)
-    parser.add_argument("--links", type=int, default=101)
-    parser.add_argument("--seeds", type=int, default=10_000)
-    parser.add_argument("--workers", type=int, default=1)
-    parser.add_argument("--keep", help="a folder for the collection")
-    options = parser.parse_args()
+def on_a_cluster(options):
+    from distributed import Client
+
+    with (
+        real_web() as web,
+        dask_cluster(max(options.workers, 2), PYTHONPATH=str(Path(saba.__file__).parents[1])) as (address, _),
+        Client(address, set_as_default=False) as client,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+
+        def mark(pages):
+            return pages, time.process_time(), client.run_on_scheduler(time.process_time)
+
+        def progress(state):
+            if len(marks) < 3 and state.pages >= options.pages * (0.1, 0.9)[len(marks) - 1]:
+                marks.append(mark(state.pages))
+
+        # The driver's figure includes starting Python and importing Dask.
+        marks = [(0, 0.0, mark(0)[2])]
+        result = saba.crawl(
+            web.seeds, folder, scope="web", connect_to=f"::127.0.0.1:{web.port}", delay=0, embeds=False,
+            max_pages=options.pages, cluster=address, progress=progress,
+        )  # fmt: skip
+        marks.append(mark(result.pages))
+    for name, first, last in (("While fetching", *marks[1:3]), ("In all", marks[0], marks[-1])):
+        pages, driver, scheduler = (after - before for before, after in zip(first, last, strict=True))
+        print(
+            f"{name}, CPU-ms for a page: driver {1000 * driver / pages:.2f}, scheduler {1000 * scheduler / pages:.2f}"
+        )
+
+
+def on_one_machine(options):
     step, peaks = options.pages // 10, Counter()
     marks = [(0, time.monotonic(), time.process_time())]
     threading.Thread(target=watch_memory, args=(peaks,), daemon=True).start()
@@ -96,10 +122,16 @@ def main():
         print(
             f"Listing the queue and the report took {time.monotonic() - marks[-1][1]:.0f} s. Peak MB: {dict(peaks)}"
         )
-        for part in sorted(Path(folder).iterdir()):
-            size = sum(path.stat().st_size for path in (part, *part.rglob("*")) if path.is_file())
-            print(f"{part.name:16}{size / result.pages:8.0f} bytes a page")
+        print(f"KB on disk for a page: {disk_by_part(Path(folder), result.pages)}")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pages", type=int, default=50_000)
+    parser.add_argument("--links", type=int, default=101)
+    parser.add_argument("--seeds", type=int, default=10_000)
+    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--cluster", action="store_true")
+    parser.add_argument("--keep", help="a folder for the collection")
+    arguments = parser.parse_args()
+    (on_a_cluster if arguments.cluster else on_one_machine)(arguments)

@@ -1,4 +1,4 @@
-"""What the index costs a crawl, and how long a search takes. Needs Debian's `debian-handbook`.
+"""How long a search takes. Needs Debian's `debian-handbook`.
 
 The large collection's pages are random paragraphs of the handbook, in each of its languages. They skip the
 analysis, which is not measured here. Queries are drawn from the pages, so common words are common queries.
@@ -14,10 +14,10 @@ from pathlib import Path
 
 import saba
 from saba.collection.index.live import LiveIndex
-from saba.collection.writer import CollectionWriter, Part
+from saba.collection.writer import CollectionWriter
 from saba.formats.warc.writer import Wire, exchange_records
 from saba.records.rows import Capture, PageText
-from saba.verdict.analysis import Analyser, AnalysisSettings, describe
+from saba.verdict.analysis import describe
 from saba.web.html.parse import parse_html
 
 HANDBOOK = Path("/usr/share/doc/debian-handbook/html")
@@ -28,26 +28,6 @@ QUERIES_PER_KIND = 100
 
 def answer(url, body):
     return Capture(url=url, time=time.time(), status=200, headers={"content-type": "text/html"}, body=body)
-
-
-def measure_indexing(folder):
-    analyse = Analyser(AnalysisSettings(text=True, links=False))
-    files = sorted(HANDBOOK.glob("*/*.html"))
-    visits = [
-        analyse(answer(f"http://{path.parent.name}.example/{path.name}", path.read_bytes())) for path in files
-    ]
-    for visit in visits:
-        visit.warc_file = "stored"
-    start = time.process_time()
-    index = LiveIndex(folder)
-    index.follow(Part(1, folder), visits)
-    index.close()
-    cost = (time.process_time() - start) / len(visits) * 1000
-    words = statistics.mean(visit.word_count for visit in visits)
-    size = sum(path.stat().st_size for path in folder.rglob("*")) / len(visits) / 1000
-    print(
-        f"Indexing {len(visits):,} real pages of {words:,.0f} words: {cost:.2f} CPU-ms and {size:.1f} KB a page"
-    )
 
 
 def read_paragraphs():
@@ -133,7 +113,6 @@ def main():
     if not HANDBOOK.exists():
         parser.error(f"{HANDBOOK} is missing; install debian-handbook")
     with tempfile.TemporaryDirectory() as scratch:
-        measure_indexing(Path(scratch, "handbook"))
         paragraphs = read_paragraphs()
         build_collection(Path(scratch, "large"), paragraphs, pages, random.Random(1))
         measure_queries(Path(scratch, "large"), paragraphs, random.Random(2))

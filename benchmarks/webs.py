@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from support.lab_servers import certificate, handbook_hosts, nginx, open_folder
+from support.lab_servers import handbook_hosts, nginx, open_folder
 from support.other_tools import tool_folder
 from support.persian_blogs import PersianBlogs, blog_pages
 from support.shared_data import SHARED
@@ -25,7 +25,6 @@ _SEEDS = 200
 class Served(NamedTuple):
     seeds: list[str]
     port: int | None = None  # Where one answers for every host.
-    authority: Path | None = None  # The certificate, with TLS.
     endless: bool = False  # A crawler stops there by counting.
 
 
@@ -58,22 +57,12 @@ def real_web():
 
 
 @contextmanager
-def handbook_web(tls):
+def handbook_web():
     """Debian's handbook in 26 languages, each on a loopback address."""
     roots = {f"127.0.1.{number}": root for number, root in enumerate(handbook_hosts().values(), 1)}
-    with open_folder() as scratch:
-        authority, key = certificate(scratch, *roots)
-        servers = (
-            f"ssl_certificate {authority}; ssl_certificate_key {key}; server {{ listen LISTEN; }}"
-            + "".join(
-                f"server {{ listen {address}:PORT {'ssl' * tls}; root {root}; }}"
-                for address, root in roots.items()
-            )
-        )
-        with nginx(servers) as port:
-            yield Served(
-                [f"http{'s' * tls}://{address}:{port}/index.html" for address in roots], None, authority
-            )
+    servers = (f"server {{ listen {address}:PORT; root {root}; }}" for address, root in roots.items())
+    with nginx("server { listen LISTEN; }" + "".join(servers)) as port:
+        yield Served([f"http://{address}:{port}/index.html" for address in roots])
 
 
 class _BlogsAndProxy(PersianBlogs):
@@ -97,8 +86,6 @@ def rivals_python():
         "uvloop",
         "fastwarc",
         "selectolax",
-        "pycurl",
-        "ada-url",
         "datatrove[io,processing]",
         "spacy",
     )
