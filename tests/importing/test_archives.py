@@ -99,6 +99,23 @@ def test_files_that_only_begin_alike_both_count(tmp_path):
     assert set(stored(tmp_path / "out", "url")) == set(URLS)
 
 
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_record_that_two_archives_hold_counts_once_and_is_read_from_the_later(tmp_path, keep):
+    first, out = write(tmp_path / "a", RECORDS[4:12]), tmp_path / "out"
+    quick_import(out, first, keep=keep)
+    quick_import(out, write(tmp_path / "merged", RECORDS), keep=keep, split_bytes=9000)
+    first.unlink()
+    rows = stored(out, "url", "warc_file", "warc_offset")
+    assert [row[0] for row in rows] == URLS
+    assert [read_capture(Collection(out), *row[1:]).url for row in rows] == URLS
+
+
+def test_two_fetches_of_one_second_in_one_archive_are_two_visits(tmp_path):
+    twice = [response("http://a.example/", article(1))] * 2
+    quick_import(tmp_path / "out", write(tmp_path / "a", twice), write(tmp_path / "b", RECORDS))
+    assert stored(tmp_path / "out", "url").count("http://a.example/") == 2
+
+
 def test_a_cut_wacz_gives_what_it_holds(tmp_path):
     data = COMPRESSIONS["wacz"](RECORDS)
     out = tmp_path / "out"

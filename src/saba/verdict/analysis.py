@@ -46,6 +46,7 @@ class AnalysisSettings(msgspec.Struct, frozen=True):
     model: str | None = None  # A model file; the shipped one by default.
     links: bool = True
     styles: bool = True  # Among the links, also the files that a page's styles name.
+    language: bool = True
     text: bool = False  # Hand back `Visit.page_text`, for the index.
     contexts: bool = False  # Put the words around each link in it too, for a focused crawl.
 
@@ -158,7 +159,7 @@ class Analyser:
                 visit.modified = modified_time(page, visit.time)
         for visit, page in worded:
             # No figure counts a probe's language, and a wall's is not the page's.
-            if visit.verdict != Verdict.BLOCKED and not visit.probe_for:
+            if self._settings.language and visit.verdict != Verdict.BLOCKED and not visit.probe_for:
                 language = page.own_language if self._is_kept(visit) else page.plain_language
                 visit.language, visit.language_confidence = language or (None, None)
             if (self._settings.text or self._settings.contexts) and visit.role == Role.PAGE:

@@ -9,6 +9,7 @@ from saba.collection.derived.sql_parts import (
     sql_site,
 )
 from saba.collection.derived.workspace import Workspace, literal
+from saba.web.http.headers import FILE_TYPES
 from saba.web.technologies import STATIC, implied_technologies, script_extensions
 from saba.web.urls.domains import platform_of
 
@@ -16,7 +17,6 @@ FONT_EXTENSIONS = ("woff2", "woff", "ttf", "otf", "eot")
 # The links of a row that a browser follows by itself.
 EMBEDS = "list_where(link_targets, [kind IN ('embed', 'frame') FOR kind IN link_kinds])"
 
-_FILE_TYPES = "^(image|font)/|css|script$|font"
 _PICTURE_EXTENSIONS = ("png", "jpg", "jpeg", "gif", "webp", "avif", "svg", "ico")
 _FILE_EXTENSIONS = (*FONT_EXTENSIONS, *_PICTURE_EXTENSIONS, "css", "js", "mjs")
 # The first analysis named a platform by these, also where they stood in the address of a stranger's file.
@@ -92,7 +92,7 @@ def build_kinds(tables: Workspace) -> str:
                    CASE WHEN technology <> 'other' OR extension IN {sql_list(script_extensions())}
                         THEN technology END AS script,
                    CASE WHEN discovery = 'seed' AND by_others_only IS NULL THEN false
-                        WHEN regexp_matches(media_type, '{_FILE_TYPES}') THEN true
+                        WHEN regexp_matches(media_type, '{FILE_TYPES}') THEN true
                         WHEN extension IN {_FILE_EXTENSIONS} THEN NOT (html AND living AND by_others_only IS NULL)
                         WHEN {IS_HOME} THEN discovery IS NOT DISTINCT FROM 'embed' AND by_others_only IS true
                         WHEN html AND living THEN by_others_only IS true

@@ -4,7 +4,7 @@ import msgspec
 
 from saba.records.rows import PageText
 from saba.web.html.charsets import decode_text
-from saba.web.html.parse import Page, parse_page
+from saba.web.html.parse import Page, parse_page, prepare_own_texts
 from saba.web.http.headers import media_type_of
 from saba.web.urls.normal import host_of
 
@@ -38,4 +38,5 @@ class TextReader:
 
     def batch(self, bodies: list[StoredBody]) -> list[PageText]:
         pages = [body.parsed() for body in bodies]
+        prepare_own_texts(pages)
         return [PageText(page.content.text[: self._max_characters], page.content.headings) for page in pages]

@@ -28,7 +28,7 @@ class PageReader:
     """Judges captures and takes their text. Each child starts when it is first needed."""
 
     def __init__(self, model: str | None) -> None:
-        self._settings = AnalysisSettings(model=model, links=False)
+        self._settings = AnalysisSettings(model=model, links=False, language=False)
         self._analyser: Supervised[Capture, Visit] | None = None
         self._extractor: Supervised[Capture, str] | None = None
         self._comparer: Supervised[_Versions, Reason | None] | None = None

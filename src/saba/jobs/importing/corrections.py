@@ -15,6 +15,7 @@ from saba.collection.reader import Collection
 from saba.collection.schema import IDS_PER_PART
 from saba.collection.writer import CollectionWriter
 from saba.jobs.importing.ledger import Ledger
+from saba.jobs.importing.splits import ARCHIVES
 from saba.records.rows import Role
 
 
@@ -85,25 +86,39 @@ _REPEATED = f"""
     AND (worse.status IS NOT DISTINCT FROM better.status OR worse.any_status OR better.any_status)
     AND abs(worse.time - better.time) <= CASE WHEN worse.payload_digest = better.payload_digest
         THEN {_SAME_SECONDS_WITH_DIGEST} ELSE {_SAME_SECONDS} END
-    ORDER BY id
+"""
+
+
+# A record that several archives hold, as where one was merged from others. The last to be imported is kept, since
+# it is the likeliest to be still in its place.
+_RECORD = "url, time, status, digest, payload_digest, origin, role"
+_COPIED = f"""
+    WITH records AS NOT MATERIALIZED (
+        SELECT id, (warc_file, id // {IDS_PER_PART}) AS source, hash({_RECORD}) AS key, {_RECORD} FROM rows
+        WHERE origin IN ('response', 'revisit', 'resource')
+    )
+    SELECT id FROM records WHERE key IN (SELECT key FROM records GROUP BY key HAVING count(*) > 1)
+    QUALIFY source IS DISTINCT FROM arg_max(source, id) OVER (PARTITION BY {_RECORD})
 """
 
 
 def drop_repeats(writer: CollectionWriter, ledger: Ledger) -> int:
-    """Drops what an index, a crawl log or a WET file says of a fetch that is better known. Gives their number."""
+    """Drops what an index, a crawl log, a WET file or a second archive says of a known fetch. Gives their number."""
     ranked = [(part, rank, file) for kind, rank in _RANKS.items() for part, file in ledger.parts_of(kind)]
-    if not ranked and not ledger.parts_of("warc"):
+    archives = {file for kind in ARCHIVES for _, file in ledger.parts_of(kind)}
+    if not ranked and not archives:
         return 0
     collection = Collection(writer.folder)
     with Tables(collection) as tables:
-        has_extracts = bool(tables.fetch(f"SELECT 1 FROM rows WHERE {_IS_EXTRACT} LIMIT 1"))
-        if not ranked and not has_extracts:
-            return 0
-        columns = np.array(ranked, np.int64).reshape(-1, 3).T
-        tables.connection.register("ranked", pa.table(list(columns), names=["part", "rank", "file"]))
-        repeated = tables.arrays(_REPEATED)["id"]
-    if not len(repeated):
+        queries = [_COPIED] * (len(archives) > 1)
+        if ranked or tables.fetch(f"SELECT 1 FROM rows WHERE {_IS_EXTRACT} LIMIT 1"):
+            columns = np.array(ranked, np.int64).reshape(-1, 3).T
+            tables.connection.register("ranked", pa.table(list(columns), names=["part", "rank", "file"]))
+            queries.append(_REPEATED)
+        found = [tables.arrays(query)["id"] for query in queries]
+    if not any(map(len, found)):
         return 0
+    repeated = np.unique(np.concatenate(found))
     rewrite_rows(writer, collection, repeated, lambda rows, chosen: rows.filter(~chosen))
     writer.commit()
     return len(repeated)

@@ -35,10 +35,10 @@ from saba.verdict.analysis import (
     has_text,
     supervised_analyser,
 )
+from saba.web.http.headers import FILE_TYPES
 from saba.web.urls.domains import domain_of
 
 _ROOM_FOR_ROWS = 2**27
-_EMBEDDED = re.compile("^(?:image|font)/|css|javascript")
 
 Waiting = Callable[[], SplitResult]
 SplitRows = tuple[SplitResult, list[Visit]]
@@ -167,7 +167,9 @@ def _sites_of(result: SplitResult, visits: list[Visit]) -> list[str]:
             .aggregate([])
         )
         rows += ((row["site"], row["role"], row["media_type"]) for row in table.to_pylist())
-    return list({site for site, role, kind in rows if role == Role.PAGE and not _EMBEDDED.search(kind or "")})
+    return list(
+        {site for site, role, kind in rows if role == Role.PAGE and not re.search(FILE_TYPES, kind or "")}
+    )
 
 
 def _describe(capture: Capture) -> Visit:

@@ -8,6 +8,9 @@ from urllib.parse import quote_from_bytes
 
 from saba.web.http.quirks import quirks
 
+# A pattern for the media types of what pages embed, which is no page of its own.
+FILE_TYPES = "^(image|font)/|css|script$|font"
+
 _STATUS_LINE = re.compile(rb"HTTP/(\d(?:\.\d)?)[ \t]+(\d{3})", re.IGNORECASE)
 _MEDIA_TYPE = re.compile(r"\s*([\w!#$&^.+-]{1,60}/[\w!#$&^.+-]{1,100})", re.ASCII)
 _ASCII = bytes(range(0x20, 0x7F))
