@@ -1,10 +1,12 @@
 """Checks the sources of real manuals offline, beside lychee: as they are, and with dead links planted in them.
 
-FOLDER holds a clone of each repository in MANUALS, under the name given there, at the commit given there.
+FOLDER holds a clone of each GitHub repository in manuals.csv, named OWNER+NAME, at the commit given there.
+The rules were worked out on the set "tuning", and had not met the set "unseen".
 lychee must be on the PATH. Planting adds lines to the clones' files, and takes them away again.
 """
 
 import argparse
+import csv
 import json
 import random
 import re
@@ -14,82 +16,7 @@ from pathlib import Path
 
 from measured import SABA
 
-# The clone's name, its repository on GitHub, the commit, and the folder of the manual.
-MANUALS = [
-    ("helm-www", "helm/helm-www", "227f4144", "docs"),
-    ("jest", "jestjs/jest", "52db46e504", "docs"),
-    ("book", "rust-lang/book", "917544888", "src"),
-    ("jekyll", "jekyll/jekyll", "202df5713", "docs"),
-    ("vite", "vitejs/vite", "a98c8d95d5", "docs"),
-    ("pytest", "pytest-dev/pytest", "df87db7b0", "doc/en"),
-    ("django-rest-framework", "encode/django-rest-framework", "751a19fe1", "docs"),
-    ("hugoDocs", "gohugoio/hugoDocs", "1c613349f", "content"),
-    ("asciidoctor", "asciidoctor/asciidoctor", "ae5891df", "docs"),
-    ("starlight", "withastro/starlight", "3999be7cc", "docs/src/content"),
-    ("fastapi", "fastapi/fastapi", "c3f316b7e", "docs/en/docs"),
-    ("mkdocs-material", "squidfunk/mkdocs-material", "5b36f2ac4", "docs"),
-    ("eslint", "eslint/eslint", "c27bc926e", "docs/src"),
-    ("grpc.io", "grpc/grpc.io", "028a1d2", "content"),
-    ("MyST-Parser", "executablebooks/MyST-Parser", "4ec4cf8", "docs"),
-    ("vitepress", "vuejs/vitepress", "ed2bfb26", "docs/fa"),
-    ("pip", "pypa/pip", "6d3092057", "docs/html"),
-    ("uv", "astral-sh/uv", "26a9dd4b21", "docs"),
-    ("cargo", "rust-lang/cargo", "af373f761", "doc/book/src"),
-    ("pinia", "vuejs/pinia", "254eec76", "packages/docs"),
-    ("redux", "reduxjs/redux", "3084fc33", "docs"),
-    ("etcd", "etcd-io/website", "82459793", "content"),
-    ("prettier", "prettier/prettier", "4f84a93420", "docs"),
-    ("pydantic", "pydantic/pydantic", "2151025aa", "docs"),
-    ("rustc-dev-guide", "rust-lang/rustc-dev-guide", "2cbf0434", "src"),
-    ("vitest", "vitest-dev/vitest", "c3ba16b35", "docs"),
-    ("sphinx", "sphinx-doc/sphinx", "e44a40eb2f", "doc"),
-    ("kit", "sveltejs/kit", "aa810a0414", "documentation"),
-    ("poetry", "python-poetry/poetry", "f46702336", "docs"),
-    ("opensource.guide", "github/opensource.guide", "ebc9678e", "_articles"),
-    ("router", "vuejs/router", "b19cce24", "packages/docs"),
-    ("packaging.python.org", "pypa/packaging.python.org", "ab499485", "source"),
-    ("hatch", "pypa/hatch", "ed8e30be", "docs"),
-    ("rust-by-example", "rust-lang/rust-by-example", "898f0ac147", "src"),
-    ("redux-toolkit", "reduxjs/redux-toolkit", "74200d87", "docs"),
-    ("kind", "kubernetes-sigs/kind", "fed26882", "site/content"),
-    ("brew", "Homebrew/brew", "aad366ffaf", "docs"),
-    ("pipx", "pypa/pipx", "9bb766c0", "docs"),
-    ("vueuse", "vueuse/vueuse", "1354e6958", "packages"),
-    ("react-redux", "reduxjs/react-redux", "a742e64a", "docs"),
-    ("starlette", "encode/starlette", "cb8f84f5", "docs"),
-    ("black", "psf/black", "8947c48e", "docs"),
-    ("pyo3", "PyO3/pyo3", "34f08c32d", "guide/src"),
-    ("website", "letsencrypt/website", "b89871ef", "content/en"),
-    ("rollup", "rollup/rollup", "89bda2cd8", "docs"),
-    ("httpx", "encode/httpx", "ae1b9f66", "docs"),
-    ("nomicon", "rust-lang/nomicon", "cc6a6ba", "src"),
-    ("vue-docs", "vuejs/docs", "01e098a9", "src"),
-    ("flask", "pallets/flask", "2ac89889", "docs"),
-    ("pnpm.io", "pnpm/pnpm.io", "4096ad35", "docs"),
-    ("docsy", "google/docsy", "83c5cc14", "docsy.dev/content"),
-    ("immer", "immerjs/immer", "061c242", "website/docs"),
-    ("click", "pallets/click", "2c8cd3ac", "docs"),
-    ("ruff", "astral-sh/ruff", "fca5c7cf2c", "docs"),
-    ("mdBook", "rust-lang/mdBook", "641d06ab", "guide/src"),
-    ("mobx", "mobxjs/mobx", "01211a69", "docs"),
-    ("unocss", "unocss/unocss", "a441ef4d8", "docs"),
-    ("mkdocs", "mkdocs/mkdocs", "28625367", "docs"),
-    ("harbor", "goharbor/website", "9f010ab", "docs"),
-    ("husky", "typicode/husky", "0692639", "docs"),
-    ("sequelize", "sequelize/website", "678e2ad", "docs"),
-    ("copier", "copier-org/copier", "3d96982c", "docs"),
-]
-# These were first opened after the rules were fixed.
-HELD_OUT = [
-    ("attrs", "python-attrs/attrs", "c1dc5dcb", "docs"),
-    ("typer", "fastapi/typer", "9a7b2e83", "docs"),
-    ("rustup", "rust-lang/rustup", "0878429a", "doc/user-guide/src"),
-    ("slidev", "slidevjs/slidev", "dbc307b4", "docs"),
-    ("jaeger", "jaegertracing/documentation", "d9251ffa", "content"),
-    ("testing-library", "testing-library/testing-library-docs", "1f5508a", "docs"),
-    ("pdm", "pdm-project/pdm", "a7e9d001", "docs"),
-]
-PLANTED_PER_KIND = 10
+KINDS, PLANTED_PER_KIND = ("name", "anchor", "folder"), 10
 
 # Each syntax's local links, found without Saba's parsers, and how to write one.
 _MARKDOWN = re.compile(r"\]\(([\w./#-]+)\)|^\[[^\]^]+\]: +([\w./#-]+)$", re.M), "[planted]({})"
@@ -131,7 +58,7 @@ def plant(top):
         for found in SYNTAXES[file.suffix][0].findall(file.read_text(errors="replace"))
     ]
     chance, before, kinds = random.Random(0), {}, {}
-    for kind in ("name", "anchor", "folder"):
+    for kind in KINDS:
         fitting = [each for each in links if spoilt(each[1], kind, "")]
         for file, link in chance.sample(fitting, min(PLANTED_PER_KIND, len(fitting))):
             kinds[mark := f"zq{len(kinds):02}x"] = kind
@@ -169,33 +96,47 @@ def lychee(top):
     return dead, result["total"] - result["excludes"], 0
 
 
+def measure(top, verbose):
+    """Each tool's counts for one manual. Its own links are checked before any is planted."""
+    counts = {}
+    for tool in (saba, lychee):
+        dead, links, unknown = tool(top)
+        counts[tool] = Counter(links=links, unknown=unknown, dead=len(dead))
+        for each in dead if verbose and tool is saba else ():
+            print(f"    {each.replace(f'{top}/', '')}")
+    before, kinds = plant(top)
+    try:
+        for tool, count in counts.items():
+            count.update(f"{kind} planted" for kind in kinds.values())
+            count.update(
+                f"{kinds[mark]} found" for mark in set(re.findall(r"zq\d\dx", " ".join(tool(top)[0])))
+            )
+    finally:
+        for file, content in before.items():
+            file.write_bytes(content)
+    return counts
+
+
+def worded(count):
+    planted = (f"{kind} {count[f'{kind} found']}/{count[f'{kind} planted']}" for kind in KINDS)
+    return f"{count['links']} links, {count['unknown']} unknown, {count['dead']} called dead; planted: {', '.join(planted)}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=lambda text: Path(text).absolute())
-    parser.add_argument("names", nargs="*", help="only these manuals")
-    parser.add_argument(
-        "--verbose", action="store_true", help="list the links called dead, to be read one by one"
-    )
-    options = parser.parse_args()
-    for name, _, _, folder in (each for each in MANUALS + HELD_OUT if each[0] in (options.names or each)):
-        top = options.folder / name / folder
-        before, kinds = plant(top)
-        try:
-            results = {tool.__name__: tool(top) for tool in (saba, lychee)}
-        finally:
-            for file, content in before.items():
-                file.write_bytes(content)
-        for tool, (dead, links, unknown) in results.items():
-            found = Counter(kinds[mark] for mark in set(re.findall(r"zq\d\dx", " ".join(dead))))
-            own = [each for each in dead if not re.search(r"zq\d\dx", each)]
-            planted = ", ".join(
-                f"{kind} {found[kind]}/{count}" for kind, count in Counter(kinds.values()).items()
-            )
-            print(
-                f"{name} {tool}: {links} links, {unknown} unknown, {len(own)} called dead; planted: {planted}"
-            )
-            for each in own if options.verbose else ():
-                print(f"    {tool} {each.replace(f'{top}/', '')}")
+    parser.add_argument("names", nargs="*", help="only these repositories or sets")
+    parser.add_argument("--verbose", action="store_true", help="list the links that Saba calls dead")
+    options, totals = parser.parse_args(), {saba: Counter(), lychee: Counter()}
+    for manual in csv.DictReader(Path(__file__).with_name("manuals.csv").read_text().splitlines()):
+        name = manual["repository"]
+        if not options.names or {name, manual["set"]} & {*options.names}:
+            top = options.folder / name.replace("/", "+") / manual["folder"]
+            for tool, count in measure(top, options.verbose).items():
+                totals[tool] += count
+                print(f"{name} {tool.__name__}: {worded(count)}")
+    for tool, count in totals.items():
+        print(f"In all, {tool.__name__}: {worded(count)}")
 
 
 if __name__ == "__main__":

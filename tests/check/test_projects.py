@@ -179,6 +179,9 @@ PROJECTS = {
     "an extension that Saba does not know may define labels": (
         {"conf.py": "build(project='x', extensions=['sphinx_own'])"}, "a.md", {"#Spawner": UNKNOWN, "#gone": DEAD},
     ),
+    "a path from the top of the repository": (
+        {"site/docusaurus.config.js": "", ".git/HEAD": "", "examples/one/a.py": ""}, "site/docs/a.md", {"examples/one": UNKNOWN, "examples/two": DEAD},
+    ),
     "a damaged config file": (
         {"mkdocs.yml": "a: [" * 5000, "docs/b.md": "---\na: &a [*a]\n---\n"},
         "docs/a.md",
@@ -244,6 +247,13 @@ def test_antora_names_pages_by_their_modules():
     )
     write({"modules/ROOT/nav.adoc": linking(links, "xref:{}[]") + " image:i.png[] `include::<file>[]`"})
     assert verdicts(".") == {**links, "i.png": OK}
+
+
+def test_an_included_file_may_be_a_plugins_work():
+    write({"antora.yml": "", "modules/ROOT/pages/a.adoc": "include::partial$made.adoc[]\n\nxref:gone.adoc[]"})
+    assert set(verdicts(".").values()) == {DEAD}
+    write({"antora.yml": "ext: {collector: {run: make}}"})
+    assert verdicts(".") == {"partial$made.adoc": UNKNOWN, "gone.adoc": DEAD}
 
 
 def test_a_kind_of_link_that_fails_wholesale_is_unknown_and_said_once(caplog):

@@ -137,8 +137,8 @@ def read_tag(document: DocumentBuilder, start: int, stop: int) -> None:
         return
     document.anchors.update(_ID_PROPERTY.findall(tag))
     for found in _PROPERTY.finditer(document.text, start, stop):
-        # Other properties of these names may hold anything.
-        is_link = found[1] in ("href", "src") or (found[1] == "to" and "link" in tag.split()[0].lower())
+        # Other properties may hold anything, or a part of an address, as in <GithubLink to="src/a.py">.
+        is_link = found[1] in ("href", "src") or re.match(r"<(?:Router|Nuxt)?Link\s", tag)
         if is_link or found[4].startswith(("http://", "https://", "/", "./", "../")):
             syntax = LinkSyntax.IMAGE if found[2] == "require(" else LinkSyntax.URL
             document.add(unescape(found[4]), *found.span(4), syntax)

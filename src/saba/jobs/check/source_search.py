@@ -76,7 +76,8 @@ class SourceSearch:
         if found and (by_name or not is_source or any(each.name == Path(path).name for each in found)):
             return found
         is_exact = names_file and path[0] != "/" and not by_name and not tree.is_part(file)
-        if found := found or (self.from_twins(file, path) if is_exact else self._namesakes(path, names_file)):
+        found = found or ([] if is_exact else self._namesakes(path))
+        if found := found or self.from_twins(file, path):
             pages = [each for each in found if each.suffix in MARKUP]
             is_name = by_name and syntax == LinkSyntax.DOCUMENT and "/" not in path
             return pages if is_name and pages else found_elsewhere(found[0])
@@ -84,6 +85,8 @@ class SourceSearch:
         is_page = syntax in (LinkSyntax.MARKUP, LinkSyntax.DOCUMENT) and names_file and path[0] == "."
         if ":" in written or (is_page and not tree.root_of(absolute(file.parent / path))):
             return OUTSIDE
+        if syntax == LinkSyntax.FILE and tree.mentions("page_makers"):
+            return MADE_IN_BUILD  # What a page includes is what a plugin most often writes.
         return self._missing(file, path, routes[0], names_file)
 
     def find_label(self, name: str) -> list[Path] | Finding:
@@ -99,7 +102,7 @@ class SourceSearch:
         self._index()
         folders = [each.parent for each in self._named_like(route_of(file)) if each.name == file.name]
         folders += [self._tree.top] if self._generator.config else []
-        return list(filter(os.path.isfile, (absolute(each / path) for each in folders)))
+        return list(filter(os.path.exists, (absolute(each / path) for each in folders if path[:1] != "/")))
 
     def _routes(self, file: Path, path: str, starts: list[Path], names_file: bool) -> list[Route]:
         """Where a path may lead: from the address of its page, and from each folder at which it may start."""
@@ -121,7 +124,7 @@ class SourceSearch:
         known = self._prefix_words.union(more)
         return [steps[count:] for count in range(len(steps) + 1) if known.issuperset(steps[:count])]
 
-    def _namesakes(self, path: str, names_file: bool) -> list[Path]:
+    def _namesakes(self, path: str) -> list[Path]:
         """The site's files and folders that have a path's last name, unless nothing explains its folder."""
         tree, route = self._tree, route_of(path)
         found = [
