@@ -118,8 +118,8 @@ def measure(top, verbose):
 
 
 def worded(count):
-    planted = (f"{kind} {count[f'{kind} found']}/{count[f'{kind} planted']}" for kind in KINDS)
-    return f"{count['links']} links, {count['unknown']} unknown, {count['dead']} called dead; planted: {', '.join(planted)}"
+    planted = ", ".join(f"{kind} {count[f'{kind} found']}/{count[f'{kind} planted']}" for kind in KINDS)
+    return f"{count['links']} links, {count['unknown']} unknown, {count['dead']} dead; planted: {planted}"
 
 
 def main():
