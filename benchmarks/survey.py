@@ -1,8 +1,9 @@
-"""What a long list costs `saba survey`, how drift's classes fall on real pages, and how exactly PDFs are read.
+"""What a long list costs `saba survey`, how drift's classes fall on real pages, and how exactly papers are read.
 
 python benchmarks/survey.py rows 100000 1000000
 python benchmarks/survey.py drift ../shared/data/pages/sites.jsonl.xz
 python benchmarks/survey.py papers FOLDER...   (each holds a PDF, and its source as TeX, BibTeX, XML or the like)
+python benchmarks/survey.py word FILE...       (pandoc must be on the PATH)
 """
 
 import html
@@ -11,6 +12,7 @@ import json
 import lzma
 import random
 import re
+import subprocess
 import sys
 import tempfile
 import unicodedata
@@ -76,7 +78,9 @@ def papers(folders):
     totals = defaultdict(Counter)
     for folder in map(Path, folders):
         [pdf] = folder.glob("*.pdf")
-        source = source_addresses(each for each in folder.iterdir() if each != pdf)
+        source = source_addresses(
+            each.read_text(errors="replace") for each in folder.iterdir() if each != pdf
+        )
         document = pypdfium2.PdfDocument(pdf)
         printed = letters("".join(each.get_textpage().get_text_range() for each in document))
         linked = letters(" ".join(link_targets(document)))
@@ -127,12 +131,32 @@ def papers(folders):
         print(f"{mode}: {count['exact'] / count['cited']:.1%}", dict(count))
 
 
-def source_addresses(paths):
+def word(files):
+    """Of the URLs and DOIs that pandoc finds in Word files, as links or as text, those that Saba reads exactly."""
+    count = Counter()
+    for file in map(Path, files):
+        page = subprocess.check_output(["pandoc", "-t", "html", "--wrap=none", file], text=True)
+        links = [html.unescape(each) for each in re.findall(r'<a href="(https?://[^"]+)', page)]
+        # A link's text is only its name, and a change of type face ends no address.
+        text = re.sub(r'<a href="http.*?</a>', " ", page)
+        text = re.sub(r"</?(?:em|strong|u|span|mark)\b[^<>]*>", "", text)
+        true = {*map(comparable, links), *source_addresses([re.sub("<[^<>]*>", " ", text)])}
+        read = {comparable(each.text) for each in UrlList(file)}
+        count.update(files=1, cited=len(true), exact=len(true & read), others=len(read - true))
+        for sign, addresses in (("missed", true - read), ("other", read - true)):
+            print(
+                *(f"{file.name}: {sign} {each}\n" for each in sorted(addresses)),
+                sep="",
+                end="",
+                file=sys.stderr,
+            )
+    print(f"{count['exact'] / count['cited']:.1%}", dict(count))
+
+
+def source_addresses(texts):
     found = set()
-    for path in paths:
-        text = html.unescape(
-            re.sub(r"<", " <", path.read_text(errors="replace")).replace("&lt;", "%3C").replace("&gt;", "%3E")
-        )
+    for source in texts:
+        text = html.unescape(re.sub(r"<", " <", source).replace("&lt;", "%3C").replace("&gt;", "%3E"))
         text = re.sub(r"\{?\\([_%&#~])\}?", r"\1", text)
         for each in re.findall(
             r"""(?:https?://|(?<![\w./])www\.|(?<![\w./=])10\.\d{4,9}/)(?:[^\s"“”<>{}[\]\\`]|\[[^\s\]]*\])+""",
@@ -161,4 +185,4 @@ def letters(text):
 
 
 if __name__ == "__main__":
-    {"rows": rows, "drift": drift, "papers": papers}[sys.argv[1]](sys.argv[2:])
+    {"rows": rows, "drift": drift, "papers": papers, "word": word}[sys.argv[1]](sys.argv[2:])

@@ -169,15 +169,18 @@ PROJECTS = {
         {"/b/#any": UNKNOWN, "/c/#in": OK, "/c/#gone": DEAD, "/d/#gone": DEAD},
     ),
     "headings with templates, and lines that stand alone": (
-        {"book.toml": "", "src/b.md": '## Copy {% added "0.9" %}\n## {{% icon x %}} Paste\n## Long title {/*short*/}\n\nr[macro.scope]\n\n[Gone](#gone)'},
+        {"book.toml": "", "src/b.md": '## Copy {% added "0.9" %}\n## {{% icon x %}} Paste\n## Long title {/*short*/}\n## A &rarr; B\n\nr[macro.scope]\n\n[Gone](#gone)'},
         "src/a.md",
-        {"b.md#copy": OK, "b.md#paste": OK, "b.md#short": OK, "b.md#r-macro.scope": UNKNOWN, "b.md#gone": DEAD},
+        {"b.md#copy": OK, "b.md#paste": OK, "b.md#short": OK, "b.md#a-rarr-b": UNKNOWN, "b.md#r-macro.scope": UNKNOWN, "b.md#gone": DEAD},
     ),
     "a plugin's folders do not excuse a page in the wrong one": (
         {"mkdocs.yml": "plugins: [gen-files]", "docs/g/b.md": ""}, "docs/a.md", {"g/made/x.md": UNKNOWN, "/g/old/b/": DEAD, "g/gone.md": DEAD},
     ),
     "an extension that Saba does not know may define labels": (
-        {"conf.py": "build(project='x', extensions=['sphinx_own'])"}, "a.md", {"#Spawner": UNKNOWN, "#gone": DEAD},
+        {"conf.py": "build(project='x', extensions=['sphinx_own'])"}, "a.md", {"#Spawner": UNKNOWN, "#a-label": UNKNOWN, "gone.md": DEAD},
+    ),
+    "a setting names a page that the build puts there": (
+        {"hugo.toml": "[[module.mounts]]\nsource = '.parts/b.md'\ntarget = 'content/g/b.md'", "content/g/c.md": ""}, "content/a.md", {"/g/b/": UNKNOWN, "/g/gone/": DEAD},
     ),
     "a path from the top of the repository": (
         {"site/docusaurus.config.js": "", ".git/HEAD": "", "examples/one/a.py": ""}, "site/docs/a.md", {"examples/one": UNKNOWN, "examples/two": DEAD},
@@ -360,9 +363,21 @@ def test_names_of_pages_and_labels_are_looked_up_in_the_project():
             "h/content/g/b.md": "# B",
         }
     )
-    write({"s/g/a.rst": ":doc:`b` :doc:`/g/b` :doc:`gone` :ref:`a place` :ref:`nowhere` :download:`b.zip`"})
+    write(
+        {
+            "s/g/a.rst": ":doc:`b` :doc:`/g/b` :doc:`gone` :doc:`genindex` :ref:`a place` :ref:`nowhere` :download:`b.zip`"
+        }
+    )
     write({"h/content/a.md": '[x]({{< ref "g/b.md#b" >}}) [x]({{< relref "b" >}}) [x]({{< ref "gone" >}})'})
-    assert verdicts("s") == {"b": OK, "/g/b": OK, "gone": DEAD, "a place": OK, "nowhere": DEAD, "b.zip": DEAD}
+    assert verdicts("s") == {
+        "b": OK,
+        "/g/b": OK,
+        "gone": DEAD,
+        "genindex": UNKNOWN,
+        "a place": OK,
+        "nowhere": DEAD,
+        "b.zip": DEAD,
+    }
     assert verdicts("h") == {"g/b.md#b": OK, "b": OK, "gone": DEAD}
 
 

@@ -25,6 +25,7 @@ CASES = [
     ("a.rst", None, "Title\n=====\n\n* `long\n  text <1.html>`__\n\n+------------------+\n| http://a.ir/2    |\n+------------------+\n\n.. raw:: html\n\n   <img src=\"3.png\">", "5:1.html 8:http://a.ir/2 13:3.png"),
     ("a.adoc", None, ":home: http://h\n:imagesdir: i\n\nhttp://h/guide[the guide], {home}/2[two] and http://h/3.\nlink:4.pdf[] xref:5.adoc#x[y] <<six,6>> image:7.png[]", "4:http://h/guide 4:http://h/2 4:http://h/3 5:4.pdf 5:5.adoc#x 5:#six 5:i/7.png"),
     ("a.adoc", None, "// http://no/\n----\nhttp://no/\ninclude::1.py[]\n----\n\n http://no/\n\n\\http://no/ `+http://no/+`\n\n[source]\nhttp://no/\n\n* a\n  http://h/2", "4:1.py 15:http://h/2"),
+    ("a.adoc", None, "|===\n|[source]\ncover: image:no.pdf[]\n\n|image:1.png[]\n|===", "5:1.png"),
     ("a.html", None, "<style>\n/* url(no) */\np { background: url(1.png) }</style>\n<td background=2.png style='top:url(&quot;3.png&quot;)'><video poster=4.png>", "3:1.png 4:2.png 4:3.png 4:4.png"),
 ]  # fmt: skip
 

@@ -8,7 +8,7 @@ from saba.formats.documents.parsed import DocumentBuilder, LinkSyntax, ParsedDoc
 from saba.formats.documents.text import address_at
 
 _VERBATIM = re.compile(r"(?:-{4,}|\.{4,}|/{4,}|\+{4,})$|```")
-_VERBATIM_STYLE = re.compile(r"\[(?:source|listing|literal|comment|stem|latexmath|asciimath)[,\]%]")
+_VERBATIM_STYLE = re.compile(r"(?:a?\|)?\[(?:source|listing|literal|comment|stem|latexmath|asciimath)[,\]%]")
 _ATTRIBUTE = re.compile(r":(\w[\w-]*):(?:\s+(.*))?$")
 _USE = re.compile(r"\{(\w[\w-]*)\}")
 _SECTION = re.compile(r"(={1,6}|#{1,6}) +(\S.*)")

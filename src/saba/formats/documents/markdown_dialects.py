@@ -37,7 +37,8 @@ _CONTAINER = re.compile(r"""^([ \t>]*+)(!!! ?(?=\w)|\?\?\?\+? |===[+!]{0,2} (?=[
 # A plugin may make an anchor of a line or a cell that stands alone, as a term or a tab does, of a field, of the
 # plain part of a heading, or of a name in a comment, template or component.
 _ALONE = re.compile(
-    r"^#+ ([^{<\n]++)(?=[{<])|^(\w++):|(?:^(?!#)|\|)(?:=== \":[\w-]+:)?([^|\n]{1,100}+)(?=\||$)", re.M
+    r"^#+ ([^{<\n]++)(?=[{<])|^(\w++):|(?:^(?!#[^&\n]*+$)|\|)(?:=== \":[\w-]+:)?([^|\n]{1,100}+)(?=\||$)",
+    re.M,
 )
 _IN_MARKUP = re.compile(r"(?:<!--|\{[{%/]|<[A-Z]|[:`]{3}\{)([^>\n]*)")
 _NAME = re.compile(r'"[^"]++"|[\w.:+-]++')

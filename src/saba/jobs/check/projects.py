@@ -53,6 +53,8 @@ class SourceTree:
 
     def __init__(self, folder: Path, generator: Generator, settings: list[Setting]) -> None:
         self.folder, self.generator, self.settings = folder, generator, settings
+        # Menus name pages, not plugins, and keep the name of one that was deleted.
+        self._build_settings = [each for each in settings if not shared_pattern("menu_keys").search(each[0])]
         self.top = repository_of(folder) or folder
         named = self._folders(generator.sources_key)
         self.roots = named or self._folders(generator.more_sources_key, generator.sources)
@@ -64,12 +66,9 @@ class SourceTree:
     @cached_property
     def files(self) -> list[Path]:
         """The files of the whole project, the site's hidden folders too."""
-        tops = (
-            self.top,
-            *self.folder.glob(".*press"),
-            *(each for each in self.roots if self.top not in each.parents),
-        )
-        return [file for each in dict.fromkeys(tops) for file in islice(walk(each), _MOST_FILES)]
+        beside = (each for each in self.roots if self.top not in each.parents)
+        tops = dict.fromkeys((self.top, *self.folder.glob(".*press"), *beside))
+        return [file for each in tops for file in islice(walk(each), _MOST_FILES)]
 
     @cached_property
     def theme_anchors(self) -> set[str]:
@@ -78,17 +77,16 @@ class SourceTree:
 
     @cached_property
     def build_names(self) -> set[str]:
-        """The names of the files and folders that the project's scripts speak of, and so may make."""
-        return set(map(str.lower, self._found_in("build_files", _NAME_IN_PATH)))
+        """The names of the files and folders that the project's scripts and settings speak of, and so may make."""
+        in_settings = _NAME_IN_PATH.findall("".join(f" {value}" for _, value in self._build_settings))
+        return set(map(str.lower, self._found_in("build_files", _NAME_IN_PATH).union(in_settings)))
 
     @cached_property
     def lacks_sources(self) -> bool:
         """Whether the site takes pages from a git submodule that is not checked out."""
         paths = re.findall(r"(?m)^\s*path *= *(?!.*theme)(.+)", start_of(self.top / ".gitmodules"))
         absent = (each for each in paths if not any((self.top / each).glob("*")))
-        return any(
-            self.root_of(self.top / each) or any(each in text for _, text in self.settings) for each in absent
-        )
+        return any(self.root_of(self.top / each) or each in str(self.settings) for each in absent)
 
     def root_of(self, file: Path) -> Path | None:
         """The nearest folder above a file at which addresses start."""
@@ -105,15 +103,12 @@ class SourceTree:
         return bool(re.match("_(?!index)", file.name)) or any(map(shared_pattern("parts").fullmatch, folders))
 
     def mentions(self, list_name: str) -> bool:
-        """Whether a setting matches a list of generators.toml. Menus name pages, not plugins, and do not count."""
-        settings = (each for each in self.settings if not shared_pattern("menu_keys").search(each[0]))
-        return any(shared_pattern(list_name).search("=".join(each)) for each in settings)
+        """Whether a setting matches a list of generators.toml."""
+        return any(shared_pattern(list_name).search("=".join(each)) for each in self._build_settings)
 
     def _found_in(self, list_name: str, pattern: re.Pattern[str]) -> set[str]:
-        kind = shared_pattern(list_name)
-        files = islice(
-            (each for each in self.files if kind.search(str(each), len(str(self.top)))), _MOST_BUILD_FILES
-        )
+        kind, start = shared_pattern(list_name), len(str(self.top))
+        files = islice((each for each in self.files if kind.search(str(each), start)), _MOST_BUILD_FILES)
         return {name for file in files for name in pattern.findall(start_of(file, _LONGEST_BUILD_FILE))}
 
     def _values(self, key: str | None) -> list[str]:

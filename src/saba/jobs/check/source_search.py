@@ -153,7 +153,8 @@ class SourceSearch:
             return OUTSIDE
         steps = route[len(start) :] or route_of(path)
         texts = list(map("/".join, self._without_prefixes(steps)))
-        is_named = (path[0] == "/" or not names_file) and any(map(self._named_addresses.fullmatch, texts))
+        is_address = path[0] == "/" or place.suffix not in MARKUP - HTML
+        is_named = is_address and any(map(self._named_addresses.fullmatch, texts))
         if is_named or self._is_ignored(texts, place, root) or self._may_be_made(steps, place):
             return MADE_IN_BUILD
         code, shown = (ReasonCode.NO_FILE, shown_path(place)) if names_file else (ReasonCode.NO_PAGE, path)
@@ -161,7 +162,8 @@ class SourceSearch:
 
     def _may_be_made(self, steps: Route, place: Path) -> bool:
         """Whether the build may make what is at an address: a script names it, or a plugin may fill its folder."""
-        tree, new_folders = self._tree, [each for each in steps[:-1] if not self._named_like((each,))]
+        tree, folders = self._tree, self._without_prefixes(steps)[-1][:-1]
+        new_folders = [each for each in folders if not self._named_like((each,))]
         if new_folders and not self._named_like(steps) and tree.mentions("page_makers"):
             return True
         if place.suffix in ("", *MARKUP) and tree.lacks_sources:

@@ -151,7 +151,10 @@ class Locator:
             # MyST takes what is no file for a label, which may be another project's.
             label = search.find_label(path or fragment)
             is_name = isinstance(files, Finding) and not re.search(r"/|\.(?:md|rst|html)$", path)
-            is_foreign = label == MADE_IN_BUILD and re.search("[./_A-Z]", fragment)
+            is_foreign = label == MADE_IN_BUILD and (
+                re.search("[./_A-Z]", fragment) or tree.mentions("page_makers")
+            )
+            is_foreign = is_foreign and self.files.check(Target(str(file), fragment)).verdict != Verdict.OK
             if isinstance(label, list) or is_name or is_foreign:
                 files, fragment = label, ""
         if isinstance(files, Finding):
