@@ -1,7 +1,8 @@
 """Checks the sources of real manuals offline, beside lychee: as they are, and with dead links planted in them.
 
 FOLDER holds a clone of each GitHub repository in manuals.csv, named OWNER+NAME, at the commit given there.
-The rules were worked out on the set "tuning", and had not met the set "unseen".
+The rules were worked out on the set "tuning".
+The sets "first" and "second" were each measured before the rules met them.
 lychee must be on the PATH. Planting adds lines to the clones' files, and takes them away again.
 """
 

@@ -100,7 +100,8 @@ def _exported_column(
     names: list[str], rows: Sequence[Row], references: list[int], dois: list[int]
 ) -> int | None:
     """The column of citations in a table from a database of papers, whose links lead to the database itself."""
-    if "source title" in names and "year" in names and {"eid", "link", "references"} & {*names}:  # Scopus
+    is_dated = {"source title", "year"} <= {*names}
+    if {"eid", "link"} <= {*names} or (is_dated and {"eid", "link", "references"} & {*names}):  # Scopus
         cited = [
             n for n in references if any(cited_addresses(" ".join(row.cells[n : n + 1])) for row in rows)
         ]

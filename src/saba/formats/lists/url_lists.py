@@ -274,9 +274,10 @@ class UrlList:
             raise SabaError(f"{self.path} is no {self.path.suffix} file, or holds no record; save it again.")
         if mediawiki.DUMP_MARK.search(top):
             return mediawiki.dump_rows(lines())
-        self.is_text, self._is_markup, rest = True, bool(_MARKUP.match(top)), lines()
+        is_json = self.path.suffix.lower() == ".json" and "{" in top
+        self.is_text, self._is_markup, rest = True, is_json or bool(_MARKUP.match(top)), lines()
         sample = list(islice(rest, _SAMPLE_ROWS))
-        self._mark = find_mark(sample, is_table)
+        self._mark = None if is_json else find_mark(sample, is_table)
         return split_rows(chain(sample, rest), self._mark)
 
     def _sheet(self, content: bytes) -> Iterator[Row]:
