@@ -1,11 +1,12 @@
 """The model card's figures: the shipped recipe under cross-validation by group.
 
-It fits eleven models, each in about two CPU-minutes.
+It fits eleven models, each in about a CPU-minute.
 """
 
 import argparse
 import json
 import multiprocessing
+import os
 import sys
 import tempfile
 from collections import Counter
@@ -171,6 +172,7 @@ def write_rates(path, model, outcomes):
     rates = {"recall": figures["recall"], "false_positive_rate": figures["false_alarms"]}
     table["models"][model.name] = rates | {key: figures[key] for key in ("positives", "negatives")}
     path.write_text(json.dumps(table, indent=2) + "\n")
+    print(model.name, {key: figures[key] for key in ("caught", "positives", "wrongly_flagged", "negatives")})
 
 
 def write_mistakes(path, columns):
@@ -192,7 +194,7 @@ def main():
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/data")
     parser.add_argument("--catalogues", type=Path, required=True)
     parser.add_argument("--folds", type=int, default=5)
-    parser.add_argument("--processes", type=int, default=2)
+    parser.add_argument("--processes", type=int, default=min(len(os.sched_getaffinity(0)), 2))
     parser.add_argument("--ship", type=Path, help="Write default.saba and its error rates into this folder.")
     parser.add_argument("--mistakes", type=Path, help="Write them here, as JSON Lines.")
     options = parser.parse_args()
@@ -216,7 +218,8 @@ def main():
         ],
         "Crawled as a web": [each for case in zip(models, blogs, strict=False) for each in crawl(*case)],
     }
-    print_table(persian, QUESTIONS[:3])
+    print("The blogs' labels:", Counter(each.verdict.value for fold in blogs for each in fold))
+    print_table(persian, (*QUESTIONS[:3], *QUESTIONS[5:7]))
     print_card(outcomes)
     if options.mistakes:
         write_mistakes(options.mistakes, persian | {"The page alone": outcomes})

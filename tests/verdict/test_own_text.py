@@ -185,6 +185,64 @@ def test_a_message_in_place_of_the_post_is_a_soft_404(content, subject):
     assert f">{judgement.reason.quotation}<" in f">{content}<"
 
 
+NOTICES = ["سایت در دست ساخت است", "این وبلاگ بسته شده است", "خطای سیستمی", "Down for maintenance"]
+
+
+@pytest.mark.parametrize("notice", NOTICES)
+@pytest.mark.parametrize(
+    "byline",
+    [
+        "نوشته شده در ۱۲ مهر ۱۳۹۶",
+        "نويسنده : مینا | کامنت (۲)",
+        "Posted 9 June 2011",
+        "2019-02-03, 4 comments",
+    ],
+)
+def test_a_notice_in_a_signed_post_is_its_authors_words(notice, byline):
+    content = f"<div><h2>سلام</h2><p>{notice}</p><div>{byline}</div></div>"
+    assert verdict(blog("روزنوشت", content)) == "ok"
+
+
+@pytest.mark.parametrize("notice", NOTICES)
+@pytest.mark.parametrize("stamp", ["", "2020-10-24 03:36:21 UTC"])
+def test_a_notice_that_nobody_signed_is_the_servers(notice, stamp):
+    assert verdict(f"<title>{notice}</title><div><h1>{notice}</h1><p>{stamp}</p></div>") in (
+        "placeholder",
+        "error",
+    )
+
+
+def test_a_date_and_an_author_in_the_sidebar_sign_nothing():
+    html = blog("روزنوشت", "<p>وبلاگ در دست ساخت است</p>").replace(
+        "اینجا از", "نویسنده: مینا، ۱۲ مهر ۱۳۹۶. از"
+    )
+    assert verdict(html) == "placeholder"
+
+
+@pytest.mark.parametrize(
+    ("headline", "text"),
+    [
+        (
+            "Domain name",
+            "Speculators who register a name without building anything often announce that the domain is for sale, "
+            "and earn a little from adverts meanwhile. The practice grew quickly after the year 2000.",
+        ),
+        (
+            "Negative caching",
+            "A resolver that has been told that the requested name does not exist remembers the answer for a while, "
+            "which spares the servers above it. The zone's owner chooses for how long.",
+        ),
+        (
+            "چرخه عمر دامنه",
+            "اگر صاحب نشانی هزینه سالانه را نپردازد و دامنه منقضی شده باشد، ثبت‌کننده یک ماه به او فرصت می‌دهد تا آن را "
+            "پس بگیرد. پس از آن هر کسی می‌تواند همان نام را برای خود ثبت کند.",
+        ),
+    ],
+)
+def test_a_short_article_about_domains_or_errors_is_ok(headline, text):
+    assert verdict(site(headline, paragraphs(text))) == "ok"
+
+
 def test_a_message_that_is_mostly_links_is_read():
     links = (
         "<a href=/s>search the whole site for its title</a> or <a href=/n>go to the list of new articles</a>"

@@ -2,7 +2,13 @@ import random
 
 import pytest
 
-from support.collections import query
+from saba.records.reason_codes import ReasonCode
+from saba.records.reasons import Reason
+from saba.records.rows import Judgement, Verdict
+from saba.verdict.analysis import Analyser, AnalysisSettings
+from saba.verdict.page.judge import set_verdict
+from saba.verdict.site.judge import judge_site
+from support.collections import capture, query
 from support.judging import blind_model, by_check, by_crawl, by_import
 from support.tricky_sites import NAMES, TRUTH, answer, each, fleeting, framed
 from support.web import Reply, Web, page, prose
@@ -119,3 +125,48 @@ def test_a_probes_message_among_other_sidebars_is_enough(tmp_path):
     assert {url: reason for url, (verdict, reason) in found.items() if verdict != "ok"} == {
         "http://blog.example/post/gone": "has this site's message for a missing page, and little of its own"
     }
+
+
+ANALYSE = Analyser(AnalysisSettings(links=False))
+MESSAGE = "Zorva quil nemet dashka"
+SAID = Reason(ReasonCode.TEXT_SAYS, quote=MESSAGE)
+
+
+def among_posts(text, judgement, path="/gone", on_every_page="", posts=4):
+    """The site judge's verdict on a page with this page verdict, on a blog whose probe got another message."""
+
+    def visit(path, text, **fields):
+        return ANALYSE(
+            capture(f"http://blog.example{path}", framed(f"{on_every_page} {text}", path), **fields)
+        )
+
+    suspect = visit(path, text)
+    set_verdict(suspect, judgement)
+    probe = ANALYSE(
+        capture("http://blog.example/made-up", "<h1>Page not found</h1>", probe_for="http://blog.example/x")
+    )
+    others = [visit(f"/{name}", prose(name, 30)) for name in NAMES[:posts]]
+    return judge_site([suspect, probe, *others]).get(suspect.url, judgement).verdict
+
+
+def test_a_message_beside_an_advert_that_every_page_has_is_a_soft_404():
+    spared = Judgement(Verdict.OK, Reason(ReasonCode.WEAK_SIGN, inner=SAID), 0.3)
+    advert = prose("advert", 80)
+    assert among_posts(MESSAGE, spared, on_every_page=advert) == "soft_404"
+    assert among_posts(f"{MESSAGE} {prose('own', 6)}", spared, on_every_page=advert) == "ok"
+    assert among_posts("", spared, on_every_page=MESSAGE) == "ok"
+    assert among_posts(MESSAGE, spared, on_every_page=advert, posts=2) == "ok"
+
+
+@pytest.mark.parametrize(("score", "verdict"), [(0.7, "ok"), (0.95, "soft_404")])
+def test_a_faint_sign_is_set_aside_if_living_pages_show_it_or_a_full_home_page_does(score, verdict):
+    suspected = Judgement(Verdict.SOFT_404, SAID, score)
+    assert among_posts("", suspected, on_every_page=MESSAGE) == verdict
+    assert among_posts(f"{MESSAGE} {prose('own', 20)}", suspected, "/") == verdict
+    assert among_posts(MESSAGE, suspected) == among_posts(MESSAGE, suspected, "/") == "soft_404"
+
+
+def test_one_page_among_living_ones_is_not_parked():
+    text, suspected = f"{MESSAGE} {prose('own', 20)}", Judgement(Verdict.PARKED, SAID, 0.001)
+    assert among_posts(text, suspected) == "ok"
+    assert among_posts(text, suspected, "/") == among_posts(text, suspected, posts=1) == "parked"

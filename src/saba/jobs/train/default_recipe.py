@@ -20,9 +20,10 @@ from saba.verdict.page.model_file import FORMAT_VERSION, StoredModel
 from saba.verdict.page.sentence_model import SentenceModel
 from saba.verdict.page.sentences import page_sentences, read
 
-# Made-up pages for each inner fold: so many, and one more for every few real pages.
-_GENERATED, _REAL_PER_GENERATED = 1000, 3
-_GENERATED_WEIGHT = 0.125  # Against a real page's of 1.
+# Made-up pages for each inner fold: so many, and one for each real page. With fewer, the luck of the draw shows.
+_GENERATED = 1000
+# Together they count as so many real pages, and one more for every few that there are.
+_GENERATED_WORTH, _REAL_PER_WORTH = 125, 24
 
 
 class DefaultRecipe:
@@ -60,6 +61,8 @@ class DefaultRecipe:
         self, chosen: Sequence[int], without_sources: frozenset[str], wordings: list[SentenceModel]
     ) -> Iterator[tuple[NDArray[np.float32], Verdict, float]]:
         """Yields the network's examples, each read by a sentence model that has not seen it, as new sites will be."""
+        size = len(self._examples)
+        made_weight = (_GENERATED_WORTH + size / _REAL_PER_WORTH) / (_GENERATED + size)
         frames = {None, *(self._examples[index] for index in chosen)}
         for fold, wording in enumerate(wordings):
             for index in (index for index in chosen if inner_fold(self._examples[index]) == fold):
@@ -76,12 +79,12 @@ class DefaultRecipe:
                 if frame in frames and message.source not in without_sources:
                     [reading] = read([page_sentences(page)], wording)
                     if is_suspect(page, reading) and least < max(reading.trouble) < most:
-                        yield page_features(page, *find_message(page, reading)), verdict, _GENERATED_WEIGHT
+                        yield page_features(page, *find_message(page, reading)), verdict, made_weight
 
     @cached_property
     def generated(self) -> list[list[MadePage]]:
         """For each inner fold, pages made of its own sentences and real pages."""
-        count = _GENERATED + len(self._examples) // _REAL_PER_GENERATED
+        count = _GENERATED + len(self._examples)
         made = []
         for fold in range(INNER_FOLDS):
             sentences = [each for each in self.teacher.written if inner_fold(each) == fold]

@@ -18,8 +18,10 @@ from saba.jobs.train.corpus import Example
 from saba.jobs.train.phrases import COMMON_WORDS, SOURCE
 from saba.records.rows import Verdict
 from saba.verdict.page.default_model import OUTCOMES
+from saba.verdict.page.features import BYLINE_REACH
 from saba.verdict.page.sentence_model import Topic
 from saba.verdict.page.sentences import find_404, split_sentences, title_parts
+from saba.web.html.dates import date_in
 from saba.web.html.parse import Page, parse_page
 
 _NOUNS = (
@@ -28,12 +30,19 @@ _NOUNS = (
 )  # fmt: skip
 _NUMBERS = (404, 404, 404, 403, 500, 503, 410, 1, 3, 12, 2024)
 _DOMAINS = ("example.com", "shop.example.ir", "www.primer.ru", "my-site.org")
-_CODES = {Topic.BLOCKED: ("", "", "", "403"), Topic.ABSENT: ("404",), Topic.ERROR: ("500", "502", "503")}
+_CODES: dict[Topic | None, tuple[str, ...]] = {
+    Topic.BLOCKED: ("", "", "", "403"), Topic.ABSENT: ("404",), Topic.ERROR: ("500", "502", "503"),
+}  # fmt: skip
+_CODE_NAMES = ("HTTP", "Error", "خطای", "Ошибка")
 _SHARES = {Topic.ABSENT: 7, Topic.PARKED: 1.5, Topic.PLACEHOLDER: 2, Topic.BLOCKED: 2, Topic.ERROR: 1.5}
 _PLAIN = ("{}", "<p>{}</p>", "<p>{}</p>", "<div>{}</div>", "<h2>{}</h2>", "<h3>{}</h3>")
 _WIDGETS = (
     "<form><p>{}</p></form>", '<div class="comment"><p>{}</p></div>', '<div class="widget"><div>{}</div></div>',
     '<div class="map"><h3>{}</h3></div>', "<ul><li>{}</li></ul>", "<blockquote>{}</blockquote>", "<pre>{}</pre>",
+)  # fmt: skip
+_BYLINES = (
+    "Posted on 3 May 2014 by Sam", "Author: Sam | 2 comments", "2016-11-08 21:40 | Comments (0)",
+    "نوشته شده در دوشنبه 12 مهر 1395 ساعت 10:15 توسط سارا | نظرات", "1392/04/23 | نویسنده: سارا",
 )  # fmt: skip
 # A frame has so many characters of its own at least, and so many besides at most, lest content stay behind.
 _LEAST_OWN, _MOST_BESIDES = 250, 2500
@@ -44,7 +53,9 @@ _MOST_BLOCKS = 300
 # known when it is made. A dead page must say so clearly, the more so among sidebars; and a living page says no
 # more than a hint where a dead one's message would stand.
 _ANY, _HINT, _LEGIBLE, _CLEAR = (-inf, inf), (-inf, 3.0), (-0.5, inf), (1.0, inf)
-_PLAIN_WORDS = (3.0, inf)
+_FAINT, _PLAIN_WORDS = (-inf, 1.5), (3.0, inf)
+# In a post, only a server's very words for a missing page tell of a removal.
+_AUTHORS_WORDS, _SERVERS_WORDS = (-inf, 5.0), (7.0, inf)
 _Draft = tuple[str, tuple[float, float]]
 
 
@@ -95,6 +106,8 @@ class PageMaker:
     def _dead(self, message: Sentence, topic: Topic, frame: Page | None) -> _Draft:
         pick, chance = self._pick, self._chance
         language, text = message.language, message.text
+        if frame and topic is Topic.ABSENT and chance() < 0.1:
+            return self._signed(frame, self._words(language, 30), [text]), _SERVERS_WORDS
         is_framed = len(text) > 10 and chance() < (0.55 if topic is Topic.ABSENT else 0.15)
         if frame and is_framed and (emptied := self._in_place_of_content(message, topic, frame)):
             return emptied, _CLEAR
@@ -141,9 +154,9 @@ class PageMaker:
         content = (
             heading + pick(_PLAIN).format(escape(text)) + "".join(f"<p>{escape(each)}</p>" for each in advice)
         )
-        return _edited(
-            frame, title, dict.fromkeys(range(first, last + 1), "") | {first: content}, pick((0, 1))
-        )
+        near = range(max(first - BYLINE_REACH, 0), min(last + BYLINE_REACH + 1, len(blocks.texts)))
+        gone = (at for at in near if first <= at <= last or date_in(blocks.texts[at]))
+        return _edited(frame, title, dict.fromkeys(gone, "") | {first: content}, pick((0, 1)))
 
     def _above_prose(self, message: Sentence, topic: Topic, frame: Page) -> str:
         """Makes a dead page with prose under its message: a site's news, a host's advertising, a filter's law."""
@@ -182,11 +195,13 @@ class PageMaker:
         return _edited(frame, f"{subject} | {min(title_parts(frame.title), key=len)}", changes, 0), _ANY
 
     def _living(self, message: Sentence, frame: Page | None) -> _Draft:
-        kinds = (self._with_stray_message, self._post, self._with_look_alike)
+        usual = (self._with_stray_message, self._post, self._with_look_alike, self._stub)
         if frame and message.topic is Topic.PARKED and self._chance() < 0.4:
             return self._shop(message, frame)
-        if frame and self._chance() < 0.75:
-            return self._pick(kinds)(message, frame)
+        if frame and message.topic is not Topic.ABSENT and self._chance() < 0.15:
+            return self._stub(message, frame)
+        if frame and self._chance() < 0.8:
+            return self._pick((*usual, *usual, self._notice))(message, frame)
         return self._tiny(message), _ANY
 
     def _tiny(self, message: Sentence) -> str:
@@ -251,10 +266,14 @@ class PageMaker:
             self._words(message.language, pick((0, 6, 12))),
         ]
         text = " ".join(parts[:: pick((1, -1))]).strip()
-        own, changes = (
-            np.flatnonzero(frame.own.chosen).tolist(),
-            self._cut_short(frame, pick((80, 150, 300, 10**6))),
-        )
+        if self._chance() < 0.3:
+            # A post that is only a picture, on a site of that name.
+            subject = self._words(message.language, 20)
+            banner = pick(("<h1>{}</h1>", "<div>{}</div>")).format(escape(text))
+            changes = self._cut_short(frame, 0) | {0: banner}
+            return _edited(frame, pick((f"{text} - {subject}", f"{subject} | {text}")), changes, 0), _FAINT
+        room = pick((80, 150, 300, 10**6))
+        own, changes = np.flatnonzero(frame.own.chosen).tolist(), self._cut_short(frame, room)
         subject, site = frame.own.headline[:40], min(title_parts(frame.title), key=len)
         place, wrapper, title = pick(
             (
@@ -274,6 +293,46 @@ class PageMaker:
         changes[place] = wrapper.format(escape(text)) + changes.get(place, _block(frame, place))
         is_site_name = place == 0 and bool(subject) and title != text
         return _edited(frame, title.strip(" -|"), changes, 0), (-inf, 4.5) if is_site_name else _HINT
+
+    def _notice(self, message: Sentence, frame: Page) -> _Draft:
+        """A post of a line or two, in which its author says "coming soon" or "error"."""
+        language, pick = message.language, self._pick
+        lines = [self._words(language, 30), message.text, *self._some(language, None, pick((0, 0, 2)))]
+        self._random.shuffle(lines)
+        odds = _AUTHORS_WORDS if message.topic is Topic.ABSENT else _ANY
+        return self._signed(frame, lines[0], lines[1:]), odds
+
+    def _signed(self, frame: Page, headline: str, lines: list[str]) -> str:
+        """Puts a post with a byline in place of a page's own text."""
+        pick, site = self._pick, min(title_parts(frame.title), key=len)
+        parts = [f"<p>{escape(line)}</p>" for line in lines]
+        parts.insert(pick((0, len(parts))), f"<div>{pick(_BYLINES)}</div>")
+        tag = pick(("h1", "h2", "h3", "div"))
+        content = f"<div class=post><{tag}>{escape(headline)}</{tag}>{''.join(parts)}</div>"
+        return _with_own_text(frame, pick((site, f"{site} - {headline}", f"{headline} | {site}")), content)
+
+    def _stub(self, message: Sentence, frame: Page) -> _Draft:
+        """An article of a few long sentences under its headline, with a message's words in their middle."""
+        pick, language = self._pick, message.language
+        prose = [each.split() for each in split_sentences(frame.own.text[:3000]) if 50 < len(each) < 160]
+        if not prose:
+            return self._post(message, frame)
+        first = self._random.randrange(len(prose))
+        prose = prose[first : first + pick((1, 2, 2, 2, 3))]
+        for words in self._random.sample(prose, self._random.randint(1, len(prose))):
+            [text] = self._some(language, message.topic, 1, 1)
+            words.insert(self._random.randint(len(words) // 4, len(words)), text.lower().rstrip("."))
+        subject = frame.own.headline[:50] or self._words(language, 25)
+        if self._chance() < 0.6:
+            # The trouble is its subject, as in "Domain name" or "HTTP 404".
+            named = message.text.split()
+            named = self._random.sample(named, min(len(named) - 1, 2)) + subject.split()[: pick((0, 1))]
+            codes = [f"{pick(_CODE_NAMES)} {each}" for each in _CODES.get(message.topic, ())]
+            subject = pick((" ".join(named) or subject,) * 3 + tuple(codes[-1:]))
+        content = f"<h1>{escape(subject)}</h1><p>{escape('. '.join(map(' '.join, prose)))}.</p>"
+        title = pick((subject, f"{subject} - {min(title_parts(frame.title), key=len)}"))
+        bare = f"<title>{escape(title)}</title>{content}"
+        return pick((bare, _with_own_text(frame, title, content))), _ANY
 
     def _post(self, message: Sentence, frame: Page) -> _Draft:
         """A post that quotes a message, is about one, or says farewell in such words."""
@@ -309,8 +368,7 @@ class PageMaker:
         title = pick((subject, f"{subject} | {pick(_DOMAINS)}"))
         if chance() < 0.35:
             return f"<title>{escape(title)}</title>{content}", _ANY
-        own = np.flatnonzero(frame.own.chosen).tolist()
-        return _edited(frame, title, dict.fromkeys(own, "") | {own[0]: content}, 0), _ANY
+        return _with_own_text(frame, title, content), _ANY
 
 
 def _page(title: str, heading: str, lines: list[str], links: Sequence[str] = ()) -> str:
@@ -323,6 +381,11 @@ def _page(title: str, heading: str, lines: list[str], links: Sequence[str] = ())
 def _block(page: Page, block: int) -> str:
     text = escape(page.blocks.texts[block]).replace("\n", "<br>")
     return f"<a href=x>{text}</a>" if 2 * page.blocks.linked[block] > page.blocks.lengths[block] else text
+
+
+def _with_own_text(page: Page, title: str, content: str) -> str:
+    own = np.flatnonzero(page.own.chosen).tolist()
+    return _edited(page, title, dict.fromkeys(own, "") | {own[0]: content}, 0)
 
 
 def _edited(page: Page, title: str, changes: dict[int, str], drops_boxes: int) -> str:

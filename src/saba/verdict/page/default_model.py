@@ -9,7 +9,7 @@ from saba.records.reason_codes import ReasonCode
 from saba.records.reasons import Reason
 from saba.records.rows import Judgement, Verdict
 from saba.verdict.page.demands import consent_wall, is_sign_in_page, sign_in_wall
-from saba.verdict.page.features import find_message, named_404, page_features
+from saba.verdict.page.features import find_message, is_in_post, named_404, page_features
 from saba.verdict.page.model_file import StoredModel
 from saba.verdict.page.sentence_model import SentenceModel, Topic
 from saba.verdict.page.sentences import MENU, Reading, find_404, page_sentences, read
@@ -28,6 +28,7 @@ _EVIDENCE, _EVIDENCE_IN_LONG_TEXT = -1.5, 0.0
 _SURE = 0.6
 # A wall taken for an error is a living page called dead, so a block wins with this share of the best chance.
 _DOUBT = 0.3
+_CLEAR = 3.0  # Log-odds. Such a message is quoted even on a page that is spared, for the site judge to weigh.
 _AT_ONCE = 10  # Even if every letter folds into eighteen, so many pages fit in one text.
 _SAYS = (ReasonCode.TITLE_SAYS, ReasonCode.HEADING_SAYS, ReasonCode.TEXT_SAYS, ReasonCode.MENU_SAYS)
 _NO_SIGN = Judgement(Verdict.OK, Reason(ReasonCode.NO_SIGN), 0.001)
@@ -91,10 +92,18 @@ class DefaultModel:
         alive, *troubles = forward(self._layers, page_features(page, reading, message)).tolist()
         score = round(min(max(troubles[Topic.ABSENT], 0.001), 0.999), 3)
         if 1 - alive < _SURE:
-            reason = _NO_SIGN.reason if alive > 0.9 else Reason(ReasonCode.WEAK_SIGN)
-            return Judgement(Verdict.OK, reason, score)
+            if alive > 0.9:
+                return Judgement(Verdict.OK, _NO_SIGN.reason, score)
+            said = None
+            if message is not None and reading.odds[message, Topic.ABSENT] > _CLEAR:
+                said = None if is_in_post(page, reading, message) else _evidence(page, reading, Topic.ABSENT)
+            return Judgement(Verdict.OK, Reason(ReasonCode.WEAK_SIGN, inner=said), score)
         best = max(troubles)
         topic = Topic.BLOCKED if troubles[Topic.BLOCKED] > _DOUBT * best else Topic(troubles.index(best))
+        # A post may have been removed or locked, but no failing server or parked domain signs its notice.
+        is_notice = topic not in (Topic.ABSENT, Topic.BLOCKED) and reading.odds[message or 0, topic] > 0
+        if message is not None and is_notice and is_in_post(page, reading, message):
+            return Judgement(Verdict.OK, Reason(ReasonCode.WEAK_SIGN), score)
         return Judgement(OUTCOMES[topic + 1], _evidence(page, reading, topic), score)
 
 

@@ -6,11 +6,13 @@ much of its own it has besides. Each is scaled to lie near 0 to 2.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from math import log1p
 
 import numpy as np
 from numpy.typing import NDArray
 
+from saba.records.datafiles import load_lists
 from saba.verdict.page.sentence_model import TROUBLES, Topic
 from saba.verdict.page.sentences import (
     HEADING,
@@ -22,15 +24,20 @@ from saba.verdict.page.sentences import (
     Reading,
     find_404,
     is_links,
+    split_sentences,
     visible_blocks,
 )
 from saba.web.html.blocks import Blocks
+from saba.web.html.dates import date_in
 from saba.web.html.parse import SHORT_PAGE, Page
+from saba.web.text.spelling import HALF_SPACE, fold
 
 _FLOOR, _CEILING = np.float32(-6), np.float32(10)
 _CANDIDATES = 6
-_PLACE_FACTS = 28
+_PLACE_FACTS = 31
 _TERSE, _PROSE, _LONGEST_HEADLINE = 25, 60, 120  # Characters.
+_LONGEST_BYLINE = 200
+BYLINE_REACH = 6  # Blocks from the message.
 
 _OTHER_CODE = re.compile(r"(?<![\d.])(?:40[0-35-9]|429|50[0-4]|52\d)(?![.,]?\d)")
 _REFUSAL_CODE = re.compile(r"(?<![\d.])(?:40[136]|429|451)(?![.,]?\d)")
@@ -81,11 +88,35 @@ def find_message(page: Page, reading: Reading) -> tuple[Reading, int | None]:
     return reading, None
 
 
+def is_in_post(page: Page, reading: Reading, message: int) -> bool:
+    """Whether the message stands in a post, which has two of these beside it: a date, an author and comments.
+
+    A server's error page may show the time, but nobody signs it.
+    """
+    blocks, block = page.blocks, reading.sentences.blocks[message]
+    spans = ((blocks.boxes.start[box], blocks.boxes.end[box]) for box in _boxes_around(blocks, block))
+    # An element that holds nearly all of the page holds its sidebars too.
+    most = max(0.75 * len(blocks.texts), BYLINE_REACH + 2)
+    start, end = [(block, block + 1), *(span for span in spans if span[1] - span[0] <= most)][-1]
+    near = "\n".join(blocks.texts[max(start, block - BYLINE_REACH) : min(end, block + BYLINE_REACH + 1)])
+    text = reading.sentences.texts[message]
+    lines = [line for line in near.split("\n") if len(line) <= _LONGEST_BYLINE and text not in line]
+    folded = fold("\n".join(lines)).replace(HALF_SPACE, " ")
+    marks = sum(bool(words.search(folded)) for words in _byline_words())
+    return marks > 1 or (marks == 1 and any(map(date_in, lines)))
+
+
+@cache
+def _byline_words() -> list[re.Pattern[str]]:
+    lists = load_lists("bylines.toml").values()
+    return [re.compile(rf"\b(?:{'|'.join(re.escape(fold(each)) for each in words)})\b") for words in lists]
+
+
 def page_features(page: Page, reading: Reading, message: int | None) -> NDArray[np.float32]:
     """Gather the network's inputs for a page. `reading` and `message` are those of `find_message`."""
     besides = _besides_messages(page, reading)
     facts = [*_codes(page, reading), *_top(page, reading), *_markup(page), *_own_text(page, besides)]
-    facts += _title_in_page(page, reading, besides)
+    facts += [*_title_in_page(page, reading, besides), *_style(page, reading)]
     facts += [0.0] * _PLACE_FACTS if message is None else _place(page, reading, message, besides)
     return np.concatenate((*_topics(reading), facts), dtype=np.float32)
 
@@ -166,6 +197,24 @@ def _title_in_page(page: Page, reading: Reading, besides: NDArray[np.float64]) -
     return [*facts, 1, *map(_amount, (following[:2].sum(), following[:6].sum(), besides[start:end].sum()))]
 
 
+def _style(page: Page, reading: Reading) -> list[float]:
+    """Whether the own text is terse, as a server's is, or explains in long sentences, as an article on errors does."""
+    own, (texts, holders, _) = page.own, reading.sentences
+    body, is_loud = reading.sentences.zone(TEXT), (reading.odds.max(axis=1) > 0).tolist()
+    earlier: dict[int, str] = {}
+    long, short, shortest_loud = 0, 0, 2 * _PROSE
+    for text, block, loud in zip(texts[body], holders[body], is_loud[body], strict=True):
+        # Clauses are listed after their sentences.
+        if block in (NO_BLOCK, own.headline_block) or text in earlier.get(block, ""):
+            continue
+        earlier[block] = f"{earlier.get(block, '')}\n{text}"
+        if own.chosen[block]:
+            long, short = (long + len(text), short) if len(text) > _PROSE else (long, short + len(text))
+        if loud:
+            shortest_loud = min(shortest_loud, len(text))
+    return [min(long, 400) / 200, min(short, 200) / 100, shortest_loud / _PROSE]
+
+
 def _markup(page: Page) -> list[float]:
     is_short = len(page.text) <= SHORT_PAGE
     return [
@@ -221,8 +270,13 @@ def _place(page: Page, reading: Reading, message: int, besides: NDArray[np.float
     names = " ".join([blocks.openers[block], *(boxes.names[box] for box in around[:4])]).lower()
     own_besides = besides * own.chosen
     after = blocks.texts[block].partition(text)[2]
+    # The message may be a clause, or the start of a line. Servers are brief, where authors explain.
+    sentence = next((each for each in split_sentences(blocks.texts[block][:1000]) if text in each), text)
     facts = [
         1.0,
+        2 * is_in_post(page, reading, message),
+        min(len(sentence), 240) / 80,
+        (len(sentence) > 80) * min(len(sentence) / (len(text) + 1), 4) / 2,
         2 * own.scores[block],
         own.chosen[block],
         min(len(text), 80) / 40,

@@ -14,7 +14,7 @@ from saba.records.rows import DEAD, Judgement, Verdict, Visit
 from saba.verdict.rendered import is_blank_view, is_incomplete, judge_blank_view
 from saba.verdict.site.answers import answered_with_page, is_true_404, shows_missing_page
 from saba.verdict.site.clusters import MANY_URLS, may_be_a_page_number, unrelated_urls
-from saba.verdict.site.likeness import MissingPage, PageWords, missing_pages
+from saba.verdict.site.likeness import MissingPage, PageWords, missing_pages, says_only
 from saba.verdict.site.overrides import override
 from saba.verdict.walls import has_wall_title, has_wall_words
 from saba.web.urls.normal import readable
@@ -85,7 +85,7 @@ class SiteEvidence:
                 if visit.verdict == Verdict.OK and self._is_wall(missing):
                     return Judgement(Verdict.BLOCKED, Reason(ReasonCode.LIKE_WALL), visit.soft404_score)
                 return _as_look_alike(visit, missing.example.visit, likeness)
-        if judgement := self._by_message(page):
+        if judgement := self._by_message(page) or self._by_own_message(page):
             return judgement
         if visit.verdict == Verdict.OK or urls_with_this_page >= MANY_URLS:
             return None
@@ -104,6 +104,17 @@ class SiteEvidence:
                 return Judgement(visit.verdict, both, visit.soft404_score)
             if not (self._is_rightful(page, missing) or self._is_wall(missing)):
                 return Judgement(Verdict.SOFT_404, reason, visit.soft404_score)
+        return None
+
+    def _by_own_message(self, page: PageWords) -> Judgement | None:
+        """Condemn a page that the model spared for text around its message, where that text is all the site's."""
+        visit = page.visit
+        said = visit.reason.quotation if visit.reason.code == ReasonCode.WEAK_SIGN else None
+        others = [each for each in self._ordinary if each.visit.template_hash != visit.template_hash]
+        if said and len(others) >= _MIN_OTHERS and says_only(page, said, others):
+            return Judgement(
+                Verdict.SOFT_404, Reason(ReasonCode.LITTLE_TEXT, quote=said), visit.soft404_score
+            )
         return None
 
     def learn_from_cluster(self, visits: Sequence[Visit], urls_with_this_page: int) -> None:

@@ -90,6 +90,22 @@ def not_furniture(words: Vocabulary, pages: Sequence[PageWords]) -> Vocabulary:
     return frozenset(filter(is_rare, words))
 
 
+def is_on_most(message: str, pages: Sequence[PageWords]) -> bool:
+    """Whether most of these pages have all the message's words, as they have their site's name or a widget's text."""
+    said = vocabulary_of(message)
+    shown = [part <= page.words for page in pages if len(part := below(said, page.ceiling)) > len(said) // 2]
+    return 2 * sum(shown) > len(shown)
+
+
+def says_only(page: PageWords, message: str, others: Sequence[PageWords]) -> bool:
+    """Whether the message is the page's own, and all else in it is its title or on the site's other pages too."""
+    rest = page.words - page.title - page.echo - vocabulary_of(message)
+    # Long pages say nothing of the words above their ceilings, so they must reach half of these.
+    known = below(rest, max(other.ceiling for other in others))
+    is_bare = 2 * len(known) >= len(rest) and len(not_furniture(known, others)) <= _STRAY_WORDS
+    return is_bare and not is_on_most(message, others)
+
+
 class MissingPage:
     """One kind of answer to a missing URL, seen in `copies`: what is steady in it, and how much varies."""
 

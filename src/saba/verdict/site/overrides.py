@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from saba.records.reason_codes import ReasonCode
 from saba.records.reasons import Reason
 from saba.records.rows import Judgement, Verdict
-from saba.verdict.site.likeness import MissingPage, PageWords, not_furniture
+from saba.verdict.site.likeness import MissingPage, PageWords, is_on_most, not_furniture
 from saba.web.text.words import word_list
 from saba.web.urls.normal import path_and_query
 from saba.web.urls.shapes import is_error_address, is_home, opens_a_tool
@@ -15,6 +15,7 @@ from saba.web.urls.shapes import is_error_address, is_home, opens_a_tool
 MAY_BE_OVERRIDDEN = (Verdict.SOFT_404, Verdict.ERROR, Verdict.PLACEHOLDER, Verdict.PARKED)
 _ITEM_NUMBER = re.compile(r"(?!(?:1[349]|20)\d\d$)\d{4,}")
 _SURE = 0.9
+_LIVING_SITE = 3  # Pages.
 
 # The words of its own that a page needs, from the most to the least suspect.
 (
@@ -31,15 +32,23 @@ def override(
 ) -> Judgement | None:
     """Acquit a suspected page with enough words of its own. `shown`: a probe in this URL's shape gave a soft 404."""
     visit = page.visit
-    if visit.verdict not in MAY_BE_OVERRIDDEN or is_home(visit.url) or opens_a_tool(visit.url):
+    if visit.verdict not in MAY_BE_OVERRIDDEN or opens_a_tool(visit.url):
+        return None
+    is_unsure = (visit.soft404_score or 0) < _SURE
+    is_faint = is_unsure and visit.verdict == Verdict.SOFT_404
+    # A home page is often all that is left of a site, so only a faint sign that it is missing is set aside.
+    if is_home(visit.url) and not (is_faint and shown):
         return None
     others = [each for each in ordinary if each.visit.url != visit.url]
-    # With no other page to show them, the site's menus would pass for the page's own words.
     needed = _words_needed(page, shown)
-    if (
-        not (missing and (others or (shown and (visit.soft404_score or 0) < _SURE)))
-        and needed != _MIN_WORDS_IF_ON_SUBJECT
-    ):
+    if len(others) >= _LIVING_SITE:
+        # It is a domain that is parked, and not one page among living ones.
+        if visit.verdict == Verdict.PARKED:
+            needed = min(needed, _MIN_WORDS_IF_UNLIKELY)
+        elif is_faint and is_on_most(visit.reason.quotation or "", others):
+            needed = 0
+    # With no other page to show them, the site's menus would pass for the page's own words.
+    if not (missing and (others or (shown and is_unsure))) and needed != _MIN_WORDS_IF_ON_SUBJECT:
         return None
     copies = [copy for kind in missing for copy in kind.copies]
     known = page.words.difference(page.echo, *(copy.words for copy in copies))
