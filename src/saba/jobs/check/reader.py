@@ -31,7 +31,7 @@ class Reader(PoliteClient):
 
     def __init__(self, settings: CheckSettings) -> None:
         network = msgspec.convert(settings, NetworkSettings, from_attributes=True)
-        analysis = AnalysisSettings(model=settings.model, links=False)
+        analysis = AnalysisSettings(model=settings.model, links=False, language=False)
         worker = FetchWorker(WorkerSettings(network=network, analysis=analysis, archive=False))
         super().__init__(network, worker, max_wait=max(settings.max_wait, 16 * settings.delay))
         self.spellings: dict[str, str] = {}  # The links as written, by their normalised URLs.
