@@ -157,6 +157,8 @@ def main():
     parser.add_argument("--pages", type=int, default=3000, help="in the large input, and on the endless web")
     parser.add_argument("--runs", type=int, default=1)
     options = parser.parse_args()
+    if options.pages < 1000:
+        parser.error("--pages must be 1000 or more, so that the small input holds dead pages to train on")
     wanted = [name for name in (*jobs(0, 0), *WEBS) if name.startswith(tuple(options.only))]
     if names := [name for name in wanted if name not in WEBS]:
         print_commands(names, options.pages, options.runs)
