@@ -490,3 +490,167 @@ def test_no_odd_path_crashes_the_search(project):
     links = ["".join(chance.choices(pieces, k=chance.randint(1, 4))) for _ in range(40)]
     write({".gitignore": "made/", **files, page: linking(links, '[x](<{0}>) ![x](<{0}>) <a href="{0}">')})
     assert DEAD in verdicts(page).values()
+
+
+CONDITIONS = {
+    "asciidoc": ("a.adoc", "= A\n\nifdef::product[]\nifeval::[1 > 2]\nendif::[]\n<<in>>\nendif::[]\n\n<<out>>"),
+    "asciidoc on one line": ("a.adoc", "= A\n\nifndef::web[See <<in>>.]\n<<out>>"),
+    "sphinx": ("a.rst", "A\n=\n\n.. only:: latex\n\n   Text.\n\n   `x <#in>`_\n\n`y <#out>`_"),
+    "myst": ("a.md", "```{only} latex\n[x](#in)\n```\n[x](#out)"),
+    "myst with colons": ("a.md", ":::{ifconfig} beta\n[x](#in)\n:::\n[x](#out)"),
+    "liquid": ("a.md", "{% unless a %}{% if b %}{% endif %}\n[x](#in)\n{% endunless %} `{% if %}`\n[x](#out)"),
+    "jinja": ("a.md", "x {%- if pro -%}\n[x](#in)\nx {%- endif %} {# [x](#comment) #}\n[x](#out)"),
+    "hugo": ("a.md", '{{% if-pro "a" %}}\n[x](#in)\n{{% /if-pro %}}\n\nx {{< iframe a >}} [x](#out)'),
+    "mdx": ("a.mdx", "<ShowIf pro>\n[x](#in)\n</ShowIf>\n\nx <If a /> {pro && <a href='#code' />} [x](#out)"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("syntax", CONDITIONS)
+def test_a_link_under_a_condition_is_unknown(syntax):
+    name, text = CONDITIONS[syntax]
+    write({"conf.py": "project = 'A'", name: text})
+    codes = {link.url: link.reason_code for link in saba.check(name, offline=True)}
+    assert codes == {"#in": "made_in_build", "#out": "no_anchor"}
+
+
+def test_a_draft_may_link_to_what_is_not_yet_written():
+    write({"hugo.toml": "", "content/a.md": "---\ndraft: true\n---\n[x](/in/)"})
+    write({"content/b.md": "---\ndraft: false\n---\n[x](/out/)"})
+    assert verdicts("content") == {"/in/": UNKNOWN, "/out/": DEAD}
+
+
+@pytest.mark.parametrize(
+    "setting", ["ifdef::env-github[]\n:imagesdir: x\nendif::[]", "ifndef::a[:imagesdir: x]"]
+)
+def test_a_folder_of_pictures_that_only_some_builds_set_is_not_followed(setting):
+    write({"a.adoc": f"= A\n{setting}\n\nimage::i.png[]\n\n:imagesdir: y\n\nimage::j.png[]"})
+    assert verdicts("a.adoc") == {"y/j.png": DEAD}
+
+
+def test_a_block_may_open_in_a_tables_cell():
+    write(
+        {"a.adoc": "= A\n\n|===\n| ----\n<<code>>\n----\n|````| Ticks\n|===\n\n[[b]]\n== B\n<<b>> <<gone>>"}
+    )
+    assert verdicts("a.adoc") == {"#b": OK, "#gone": DEAD}
+
+
+@pytest.mark.parametrize(
+    ("config", "inclusion"),
+    [
+        ("mkdocs.yml", '--8<-- "docs/bits/see.md"'),
+        ("mkdocs.yml", '{% include-markdown "../bits/see.md" %}'),
+        ("docusaurus.config.js", "import See from '../bits/see.md'"),
+        (".vitepress/config.ts", "<!--@include: ../bits/see.md-->"),
+        ("none", "{{#include ../bits/see.md}}"),
+    ],
+)
+def test_an_included_files_links_start_from_the_pages_that_include_it(config, inclusion):
+    write({config: "", ".git/HEAD": "", "docs/g/a.md": f"# Host\n\n{inclusion}", "docs/g/b.md": ""})
+    write({"docs/bits/see.md": linking(["./b.md", "./gone.md"]), "docs/bits/other.md": "[x](b.md)"})
+    assert verdicts("docs/bits") == {"./b.md": UNKNOWN, "./gone.md": DEAD, "b.md": DEAD}
+
+
+def test_an_included_file_has_the_anchors_of_the_pages_that_include_it():
+    write(
+        {"book.toml": "", "src/a.md": "# Host\n\n{{#include see.md}}", "src/see.md": "[x](#host) [x](#gone)"}
+    )
+    assert verdicts("src/see.md") == {"#host": OK, "#gone": DEAD}
+
+
+@pytest.mark.parametrize(("config", "verdict"), [("mkdocs-common.yml", OK), ("none", UNKNOWN)])
+def test_raw_html_starts_from_the_built_pages_address(config, verdict):
+    write({config: "", ".git/HEAD": "", "docs/types/color.md": ""})
+    write({"docs/g/a.md": linking(["../../types/color", "../../types/gone"], '<a href="{}">x</a>')})
+    assert verdicts("docs") == {"../../types/color": verdict, "../../types/gone": DEAD}
+
+
+def test_an_address_may_lead_to_a_neighbour_on_the_same_host():
+    links = {
+        "/master/": UNKNOWN,
+        "/v2.1/a.html": UNKNOWN,
+        "/blog/x": UNKNOWN,
+        "/news/gone": DEAD,
+        "/gone/": DEAD,
+    }
+    write({"book.toml": "", "src/news/b.md": "", "src/a.md": linking(links)})
+    assert verdicts("src") == links
+
+
+def test_antoras_other_versions_and_its_host_are_out_of_sight():
+    write({"antora.yml": "", "modules/ROOT/pages/a.adoc": "xref:2.0@b.adoc[] link:/any/[] image:i@2x.png[]"})
+    assert verdicts(".") == {"2.0@b.adoc": UNKNOWN, "/any/": UNKNOWN, "i@2x.png": DEAD}
+
+
+def test_a_redirect_answers_a_source_link_only_where_endings_are_changed_blindly():
+    write(
+        {
+            "a/book.toml": "[output.html.redirect]\n'/old.html' = 'a.html'",
+            "a/src/a.md": "[x](old.md) [x](search.md)",
+        }
+    )
+    write({"b/mkdocs.yml": "redirect_maps: {old.md: a.md}", "b/docs/a.md": "[x](old.md)"})
+    assert (verdicts("a"), verdicts("b")) == ({"old.md": UNKNOWN, "search.md": DEAD}, {"old.md": DEAD})
+
+
+@pytest.mark.parametrize("config", ["book.toml", "none"])
+@pytest.mark.parametrize(
+    ("file", "link"),
+    [("src/d{0}/i{0}.png", "../i{0}.png"), ("art/i{0}.png", "i{0}.png"), ("art/i{0}.png", "media/i{0}.png")],
+)
+def test_links_that_one_change_of_reading_would_mend_are_unknown(config, file, link, caplog):
+    write(
+        {config: "", ".git/HEAD": "", "src/ok.png": "", "src/a.md": "![x](gone.png) " + "![x](ok.png)\n" * 50}
+    )
+    for number in range(5):
+        write({file.format(number): "", f"src/d{number}/p{number}.md": f"![x]({link.format(number)})"})
+    assert [each.url for each in saba.check("src", offline=True).failed] == ["gone.png"]
+    assert caplog.text.count("misreading") == 1
+
+
+def test_a_page_or_a_folder_of_sources_that_has_moved_still_fails():
+    write(
+        {
+            "mkdocs.yml": "",
+            **{
+                f"docs/new/{name}{n}.{end}": "" for n in range(8) for name, end in (("p", "md"), ("i", "png"))
+            },
+        }
+    )
+    write({f"docs/a{n}.md": f"[x](old/p{n}.md)" for n in range(8)})
+    write({"docs/moved.md": linking(range(8), "![x](i{}.png)")})
+    assert len(saba.check("docs", offline=True).failed) == 16
+
+
+def test_a_wrong_folder_fails_though_a_script_names_the_page():
+    write(
+        {
+            ".git/HEAD": "",
+            "a/mkdocs.yml": "",
+            "Makefile": "\tlint a/docs/cli.md",
+            "a/docs/cli.md": "[x](old/cli.md)",
+        }
+    )
+    write({"b/tips.md": "", "b/a.md": "[x](/b/old/tips.md)"})
+    assert verdicts(".") == {"old/cli.md": DEAD, "/b/old/tips.md": DEAD}
+
+
+def test_unknown_links_do_not_hide_a_kind_that_fails_wholesale():
+    write(
+        {
+            "book.toml": "",
+            "src/api.md": "<ApiIndex />",
+            **{f"src/p{n}.md": f"[x](#gone{n})" for n in range(12)},
+        }
+    )
+    write({"src/a.md": linking(range(40), "[x](api.md#f{})")})
+    assert set(verdicts("src").values()) == {UNKNOWN}
+
+
+def test_a_page_is_not_included_by_a_page_that_includes_a_namesake():
+    write({"_config.yml": "", "v2/s3.md": "## Keys\n{% include s3.md %}", "s3.md": "[x](#keys)"})
+    assert verdicts("s3.md") == {"#keys": DEAD}
+
+
+def test_a_badge_or_a_playground_adds_no_anchor():
+    write({"hugo.toml": "", "content/a.md": '{{< feature-state "beta" >}}\n\n<Playground />\n\n[x](#gone)'})
+    assert verdicts("content") == {"#gone": DEAD}

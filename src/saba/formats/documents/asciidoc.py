@@ -7,9 +7,11 @@ from saba.formats.documents.html import scan_html
 from saba.formats.documents.parsed import DocumentBuilder, LinkSyntax, ParsedDocument
 from saba.formats.documents.text import address_at
 
-_VERBATIM = re.compile(r"(?:-{4,}|\.{4,}|/{4,}|\+{4,})$|```")
+# A block may open on the line that opens a table's cell.
+_VERBATIM = re.compile(r"(?:[\w.+*<>^]*[|!] *(?!`))?((?:-{4,}|\.{4,}|/{4,}|\+{4,})$|```)")
 _VERBATIM_STYLE = re.compile(r"(?:a?\|)?\[(?:source|listing|literal|comment|stem|latexmath|asciimath)[,\]%]")
-_ATTRIBUTE = re.compile(r":(\w[\w-]*):(?:\s+(.*))?$")
+_OPENS, _CLOSES = re.compile("if(?:n?def|eval)::"), re.compile(r"endif::|ifn?def::[^\[]*+\[(?!\]$)")
+_ATTRIBUTE = re.compile(r"(?:ifn?def::[^\[]*+\[)?:(\w[\w-]*):(?:\s+(.*))?$")
 _USE = re.compile(r"\{(\w[\w-]*)\}")
 _SECTION = re.compile(r"(={1,6}|#{1,6}) +(\S.*)")
 _ANCHOR = re.compile(r"\[\[\[?([\w:.-]+)[,\]]|\[\w*#([\w:-]+)|[\[,] ?id=\"?([\w:.-]+)|anchor:([\w:.-]+)\[")
@@ -37,11 +39,15 @@ class _AsciiDocReader:
         self._sections: Counter[str] = Counter()
 
     def read(self) -> ParsedDocument:
-        document, end, fence, previous = self._document, 0, None, ""
+        document, end, depth, fence, previous = self._document, 0, 0, None, ""
         literal = in_list = titled = False
         for whole in document.text.split("\n"):
             start, end, line = end, end + len(whole) + 1, whole.rstrip()
             delimiter = _VERBATIM.match(line)
+            # A condition that has its text in its brackets ends with its line.
+            opens, closes = bool(_OPENS.match(line)), bool(_CLOSES.match(line))
+            document.conditions += [(start, opens), (end - 1, -closes)] if opens or closes else []
+            depth += opens - closes
             if line.startswith("include::") and not (fence or "").startswith("/"):
                 document.partial |= fence is None
                 self._inline(start, start + len(line))
@@ -50,13 +56,16 @@ class _AsciiDocReader:
                     scan_html(document, start, end)
                 fence = None if line == fence else fence
             elif delimiter and not (previous[:1].isalnum() and len(previous) == len(line)):
-                fence, literal = delimiter[0], False
+                fence, literal = delimiter[1], False
             elif not line or _VERBATIM_STYLE.match(line):
                 literal = bool(line)
             elif literal or line.startswith("//"):
                 pass
-            elif attribute := _ATTRIBUTE.match(line):
-                self._attributes[attribute[1]] = self._expanded(attribute[2] or "")[:_MAX_VALUE]
+            elif attribute := _ATTRIBUTE.match(line.removesuffix("]") if opens else line):
+                # A folder that only some builds set is unknown, and leaves its links templates.
+                is_unknown = attribute[1].endswith("dir") and (depth or line[0] != ":")
+                value = f"{{{attribute[1]}}}" if is_unknown else self._expanded(attribute[2] or "")
+                self._attributes[attribute[1]] = value[:_MAX_VALUE]
             elif line[0] in " \t" and not previous and not in_list and not _LIST_ITEM.match(line):
                 literal = True
             else:
@@ -67,8 +76,8 @@ class _AsciiDocReader:
                 document.anchors.update("".join(found) for found in _ANCHOR.findall(line))
                 self._inline(start, start + len(line))
             previous = line
-        # A file without a title is a part of another, whose anchors it may use.
-        document.partial |= not titled
+        # A file without a title is a part of another, with its anchors. A block left open was misread.
+        document.partial |= not titled or fence is not None
         return document.build()
 
     def _section(self, title: str, has_own_id: bool) -> None:

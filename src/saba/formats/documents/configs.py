@@ -18,6 +18,7 @@ from saba.formats.documents.markdown_dialects import FRONT_MATTER
 
 Setting = tuple[str, str]  # A name, in which dots join those of nested tables, and one of its values.
 
+_PYTHON_SETTINGS = ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.keyword
 _MOST_CHARACTERS = 2**22
 _MOST_FRONT_MATTER = 2**14
 _MOST_SETTINGS = 100_000  # YAML's aliases can make a few lines stand for billions.
@@ -62,10 +63,7 @@ def _flat(value: object, name: str = "") -> Iterator[Setting]:
 
 def _python(text: str) -> Iterator[Setting]:
     for node in ast.walk(ast.parse(text)):
-        if (
-            isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.keyword)
-            and node.value
-        ):
+        if isinstance(node, _PYTHON_SETTINGS) and node.value:
             target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
             values = [each.value for each in ast.walk(node.value) if isinstance(each, ast.Constant)]
             yield from _flat(values, getattr(target, "id", "") or getattr(node, "arg", None) or "")

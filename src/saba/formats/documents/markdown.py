@@ -68,19 +68,17 @@ class _MarkdownReader:
         events: Any = pyromark.events_with_range(self._source, options=_OPTIONS)
         for event, place in events:
             kind, value = ("Text", " ") if isinstance(event, str) else next(iter(event.items()))
-            if (
-                "Heading" in self._open
-                and "Image" not in self._open
-                and kind in ("Text", "Code", "InlineMath")
-            ):
+            name = next(iter(value)) if isinstance(value, dict) else value
+            in_heading = "Heading" in self._open and "Image" not in self._open
+            if in_heading and kind in ("Text", "Code", "InlineMath"):
                 self._words.append(value if kind == "Text" else value.replace("{", "{\0"))
             if kind == "Text" and "CodeBlock" not in self._open:
                 if "://" in value or "www." in value or "{" in value:
                     self._text(value, *self._span(place))
             elif kind == "Start":
-                self._start(_name_of(value), value, place)
+                self._start(name, value, place)
             elif kind == "End":
-                self._end(_name_of(value))
+                self._end(name)
             elif kind == "InlineHtml":
                 read_tag(self._document, *(self._offset + each for each in self._span(place)))
                 self._in_code_tag = not tag[1] if (tag := _CODE_TAG.match(value)) else self._in_code_tag
@@ -93,9 +91,8 @@ class _MarkdownReader:
         if name == "HtmlBlock":
             self._html_block(*self._span(place))
         elif name in ("Link", "Image"):
-            self._link(
-                tag[name], *self._span(place), LinkSyntax.IMAGE if name == "Image" else LinkSyntax.MARKUP
-            )
+            syntax = LinkSyntax.IMAGE if name == "Image" else LinkSyntax.MARKUP
+            self._link(tag[name], *self._span(place), syntax)
 
     def _end(self, name: str) -> None:
         self._open.pop(name, None)
@@ -163,18 +160,13 @@ class _MarkdownReader:
 
     def _read_again(self, source: str, start: int) -> None:
         if self._depth < _MAX_DEPTH:
-            self._headings += _MarkdownReader(
-                self._document, source, self._offset + start, self._depth + 1
-            ).read()
+            inner = _MarkdownReader(self._document, source, self._offset + start, self._depth + 1)
+            self._headings += inner.read()
 
     def _span(self, place: dict[str, int]) -> tuple[int, int]:
         """An event's place in characters. The parser counts bytes of UTF-8, in which a character may take several."""
         start, end = place["start"], place["end"]
         return start - bisect_left(self._later_bytes, start), end - bisect_left(self._later_bytes, end)
-
-
-def _name_of(tag: Any) -> str:
-    return tag if isinstance(tag, str) else str(next(iter(tag)))
 
 
 def _label(text: str) -> str:

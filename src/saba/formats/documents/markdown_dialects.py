@@ -9,16 +9,10 @@ from enum import StrEnum
 from saba.formats.documents.html import scan_html, unescape
 from saba.formats.documents.parsed import DocumentBuilder, LinkSyntax
 from saba.formats.documents.slugs import skeleton
-from saba.formats.documents.sphinx_names import (
-    FILE_DIRECTIVES,
-    LITERAL_DIRECTIVES,
-    ROLES,
-    role_target,
-    toctree_entry,
-)
 from saba.records.datafiles import load_lists
 
 SPACE_IN_ADDRESS = "\ue000"
+_LISTS = load_lists("generators.toml")
 
 
 class Dialect(StrEnum):
@@ -32,6 +26,7 @@ FRONT_MATTER = re.compile(
     r"\A(---|\+\+\+)[ \t]*\n(?:#.*\n|[ \t]*\n)*+(?=[\w\"'-]+ *[:=]|\[\w+\]\n)(?s:.*?)\n(?:\1|\.\.\.)[ \t]*$",
     re.M,
 )
+_DRAFT = re.compile(r"^(?:draft *[:=] *true|published *[:=] *false)", re.MULTILINE)
 # An admonition, a tab or a definition holds what is indented below it, just as a list's item does.
 _CONTAINER = re.compile(r"""^([ \t>]*+)(!!! ?(?=\w)|\?\?\?\+? |===[+!]{0,2} (?=["'])|:   )""", re.MULTILINE)
 # A plugin may make an anchor of a line or a cell that stands alone, as a term or a tab does, of a field, of the
@@ -44,6 +39,7 @@ _IN_MARKUP = re.compile(r"(?:<!--|\{[{%/]|<[A-Z]|[:`]{3}\{)([^>\n]*)")
 _NAME = re.compile(r'"[^"]++"|[\w.:+-]++')
 _TEMPLATE_CODE = re.compile(
     r"\{(?:%-?|\{[<%]) *(highlight|comment|set(?= +\w+ *-?%))\b(?s:.*?)(?:(%-? *end|[<%] */ *)\1|\Z)"
+    r"|\{#-?\s[^{}]*?(#\})"
 )
 _CODE_SPAN = r"(?<![`\\])(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++){1,200}+(?P=ticks)"
 # What a build replaces with other text: an include, or a template, shortcode or component that starts a line.
@@ -53,9 +49,13 @@ _INSERTION = re.compile(
     r"""(?P<rest>.*+(?:\n[ \t]++[\w:-]++=.*+)*+)""",
     re.MULTILINE,
 )
+_CONDITION = re.compile(
+    rf"{_CODE_SPAN}|(?:(?P<closes></|\{{\{{[<%] */ *|\{{%-? *end)|<(?=[A-Z])(?![^<>]*/>)|\{{\{{[<%] *|\{{%-? *)"
+    rf"(?i:{'|'.join(_LISTS['conditional_tags'])})(?![\w-])"
+)
 _CLOSING = re.compile(r"(?:</|\{\{[<%] */ *|\{%-? *end)([\w./-]+)")
 _IMPORT = re.compile(r"""^import (\w++).* ["']([^"']+\.mdx?)["']""", re.MULTILINE)
-_NO_TEXT = re.compile("|".join(load_lists("generators.toml")["textless_tags"]), re.IGNORECASE)
+_NO_TEXT = re.compile("|".join(_LISTS["textless_tags"]), re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?<![\w./@-])[\w./@-]++(?<=\w)")
 _HUGO_REFERENCE = re.compile(
     r"""<!--.{0,2000}?-->|\{\{[<%] *(?:rel)?ref +(?:path=)?["`]?([^\s"`>%]+)[^{}\n]*+\}\}(#[^\s)"]+)?"""
@@ -97,11 +97,14 @@ def to_commonmark(document: DocumentBuilder, dialect: Dialect) -> str:
     document.possible_anchors.update(map(skeleton, {*names, *map("".join, _ALONE.findall(text))}))
     if front := FRONT_MATTER.match(text):
         text = blank(front[0]) + text[front.end() :]
-    text = _TEMPLATE_CODE.sub(lambda found: blank(found[0]) if found[2] else found[0], text)
+        document.conditions += [(0, 1)] if _DRAFT.search(front[0]) else []
+    text = _TEMPLATE_CODE.sub(lambda found: blank(found[0]) if found[2] or found[3] else found[0], text)
     for found in (each for each in _HUGO_REFERENCE.finditer(text) if each[1]):
         document.add(found[1] + (found[2] or ""), found.start(1), -1, LinkSyntax.DOCUMENT)
     prose = _without_fences(document, text, dialect)
     _note_insertions(document, prose)
+    marks = (each for each in _CONDITION.finditer(prose) if not each["ticks"])
+    document.conditions += ((each.start(), -1 if each["closes"] else 1) for each in marks)
     # Elsewhere these marks open a box of the page's own text.
     document.partial |= dialect == Dialect.MKDOCS and re.search(r"(?m)^ *::: +\w", prose) is not None
     text = prose if dialect in (Dialect.MDX, Dialect.MYST) else text
@@ -145,6 +148,19 @@ def read_tag(document: DocumentBuilder, start: int, stop: int) -> None:
             document.add(unescape(found[4]), *found.span(4), syntax)
 
 
+def role_target(text: str) -> str:
+    """Reads the target from a Sphinx role, `target` or `Title <target>`. It is empty after `!`, which makes no link."""
+    titled = re.search(r"<([^<>]+)>\s*$", text)
+    return "" if text.startswith("!") else " ".join((titled[1] if titled else text).split())
+
+
+def toctree_entry(line: str) -> str:
+    """The document that a line of a table of contents names, if it names one."""
+    target = role_target(line)
+    is_option = re.match(r":|---|\w+: |%|\.\. ", target)
+    return "" if is_option or target == "self" or re.search(r"[*?\[]", target.partition("://")[0]) else target
+
+
 def _note_insertions(document: DocumentBuilder, prose: str) -> None:
     """Notes the Markdown files that a page takes in, and whether its build adds text that we cannot see."""
     imported = dict(_IMPORT.findall(prose))
@@ -155,10 +171,8 @@ def _note_insertions(document: DocumentBuilder, prose: str) -> None:
         file = next((each for each in _FILE_NAME.findall(found["rest"]) if "." in each), "")
         if file.endswith((".md", ".mdx", ".markdown")):
             document.includes.append(file)
-        elif found["name"] not in seen and not (
-            _NO_TEXT.fullmatch(found["name"] or "") or _NO_TEXT.fullmatch(file)
-        ):
-            document.partial = True
+        elif found["name"] not in seen:
+            document.partial |= not any(map(_NO_TEXT.fullmatch, (found["name"] or "", file)))
 
 
 def _without_fences(document: DocumentBuilder, text: str, dialect: Dialect) -> str:
@@ -167,32 +181,31 @@ def _without_fences(document: DocumentBuilder, text: str, dialect: Dialect) -> s
     while fence := _FENCE.search(text, position):
         marks, label, end = fence[1] or fence[3], (fence[2] or fence[4] or "").strip(), fence.end()
         name, _, argument = label[1:].partition("}") if label[:1] == "{" else ("", "", "")
+        closing = re.compile(rf"^[ \t>]*+{marks}{marks[0]}*+[ \t]*$|\Z", re.MULTILINE)
+        if name in _LISTS["conditional_directives"]:
+            document.conditions += (end, 1), (next(closing.finditer(text, end)).end(), -1)
+        holds_prose = dialect == Dialect.MYST and name not in ("", "toctree", *_LISTS["literal_directives"])
         if not label and around and marks.startswith(around[-1]):
             around.pop()
-        elif label == "mdx-code-block" or (
-            dialect == Dialect.MYST and name not in ("", "toctree", *LITERAL_DIRECTIVES)
-        ):
+        elif holds_prose or label == "mdx-code-block":
             around += [marks] * (marks[0] != ":")
         else:
-            closing = re.compile(rf"^[ \t>]*+{marks}{marks[0]}*+[ \t]*$|\Z", re.MULTILINE).search(text, end)
-            end = closing.end() if closing else end
+            end = next(closing.finditer(text, end)).end()
         if dialect == Dialect.MYST:
             document.partial |= name in ("include", "eval-rst") or name.startswith("auto")
-            start = fence.start()
-            if name in FILE_DIRECTIVES:
-                document.find_and_add(argument.strip(), start, fence.end(), FILE_DIRECTIVES[name])
-            for line in text[fence.end() : end].split("\n")[:-1] if name == "toctree" else ():
-                start = document.find_and_add(
-                    toctree_entry(line), max(start, fence.end()), end, LinkSyntax.DOCUMENT
-                )
+            if syntax := _LISTS["file_directives"].get(name):
+                document.find_and_add(argument.strip(), *fence.span(), LinkSyntax(syntax))
+            start = fence.end()
+            for line in text[start:end].split("\n")[:-1] if name == "toctree" else ():
+                start = document.find_and_add(toctree_entry(line), start, end, LinkSyntax.DOCUMENT)
         parts += [text[position : fence.start()], blank(text[fence.start() : end])]
         position = end
     return "".join(parts) + text[position:]
 
 
 def _myst(document: DocumentBuilder, found: re.Match[str]) -> str:
-    if found["role"] in ROLES:
-        document.find_and_add(role_target(found["target"]), *found.span("target"), ROLES[found["role"]])
+    if syntax := _LISTS["roles"].get(found["role"]):
+        document.find_and_add(role_target(found["target"]), *found.span("target"), LinkSyntax(syntax))
     elif label := found["label"] or found["name"]:
         document.anchors.update((label, label.lower().replace("_", "-")))
         document.labels.add(label.lower())

@@ -49,6 +49,7 @@ class DocumentBuilder(ParsedDocument, eq=False):
     """A document that is being read. It takes links by their offsets in `text`, in any order."""
 
     text: str = ""
+    conditions: list[tuple[int, int]] = []  # Where a condition opens (1) or closes (-1).
     _found: set[tuple[int, int, str, LinkSyntax]] = set()
 
     def add(self, reference: str, start: int, end: int = -1, syntax: LinkSyntax = LinkSyntax.URL) -> None:
@@ -65,8 +66,13 @@ class DocumentBuilder(ParsedDocument, eq=False):
 
     def build(self) -> ParsedDocument:
         """Puts the links in order, each with its line, and lets go of the text."""
-        line, counted = 1, 0
+        line, counted, depth, marks = 1, 0, 0, sorted(self.conditions, reverse=True)
         for start, end, reference, syntax in sorted(self._found):
             line, counted = line + self.text.count("\n", counted, start), start
-            self.links.append(RawLink(line, reference, False, (start, end) if end >= 0 else None, syntax))
+            while marks and marks[-1][0] <= start:
+                depth = max(depth + marks.pop()[1], 0)
+            # A build may leave out what stands under a condition, and with it the link's target.
+            doubt = ReasonCode.MADE_IN_BUILD if depth and "://" not in reference else None
+            span = (start, end) if end >= 0 else None
+            self.links.append(RawLink(line, reference, False, span, syntax, doubt))
         return msgspec.structs.replace(self, text="", _found=set())

@@ -10,16 +10,12 @@ from docutils.parsers import rst
 from docutils.parsers.rst import directives, roles, states
 
 from saba.formats.documents.html import read_html
+from saba.formats.documents.markdown_dialects import role_target, toctree_entry
 from saba.formats.documents.parsed import DocumentBuilder, LinkSyntax, ParsedDocument
-from saba.formats.documents.sphinx_names import (
-    FILE_DIRECTIVES,
-    LITERAL_DIRECTIVES,
-    ROLES,
-    role_target,
-    toctree_entry,
-)
+from saba.records.datafiles import load_lists
 from saba.records.rows import SabaError
 
+_LISTS = load_lists("generators.toml")
 _OPTION = re.compile(r":([\w-]+):(?: +(.*))?$")
 _LINES_SEARCHED = 60
 _OPENING_MARK = re.compile(r"(?<![\w*`|])[*`|]")
@@ -48,6 +44,8 @@ def read_rst(text: str, name: str) -> ParsedDocument:
             line = min(node.line, len(starts) - 1)
             position = starts[max(line - 1 - isinstance(node, nodes.title | nodes.section | nodes.term), 0)]
         stop = starts[min(line + _LINES_SEARCHED, len(starts) - 1)]
+        if block := node.get("conditional"):
+            document.conditions += (position, 1), (starts[line - 1 : line + len(block.splitlines())][-1], -1)
         document.partial |= node.get("partial", False)
         document.anchors.update(node["ids"])
         if isinstance(node, nodes.target) and "refuri" not in node:
@@ -98,29 +96,30 @@ class _AnyDirective(rst.Directive):  # type: ignore[misc]
         head = lines[: lines.index("")] if "" in lines else lines
         options = {found[1]: found[2] or "" for line in head if (found := _OPTION.match(line))}
         links = [(options["target"], LinkSyntax.URL)] if options.get("target", "_")[-1:] != "_" else []
-        if name in FILE_DIRECTIVES and not re.match(r"<.*>$", argument):
-            links.insert(0, (argument, FILE_DIRECTIVES[name]))
+        if (syntax := _LISTS["file_directives"].get(name)) and not re.match(r"<.*>$", argument):
+            links.insert(0, (argument, LinkSyntax(syntax)))
         elif name == "toctree":
             links = [(toctree_entry(line), LinkSyntax.DOCUMENT) for line in lines]
         node = nodes.container(links=links, label=options.get("name"))
         node.line, node["partial"] = self.lineno, name == "include" or bool(re.match(r"auto|\w+:\w", name))
         node["partial"] |= name in ("function", "class", "method", "module", "option", "glossary", "data")
+        node["conditional"] = self.block_text if name in _LISTS["conditional_directives"] else ""
         if name == "raw" and argument == "html":
             html = read_html("\n".join(lines))
             node["links"] = [(each.reference, each.syntax) for each in html.links]
             node["ids"] = [*html.anchors]
-        elif name not in LITERAL_DIRECTIVES and name != "toctree":
-            skipped = len(head) if name in FILE_DIRECTIVES else int(argument.startswith(".."))
+        elif name not in ("toctree", *_LISTS["literal_directives"]):
+            skipped = len(head) if syntax else int(argument.startswith(".."))
             self.state.nested_parse(self.content[skipped:], self.content_offset + skipped, node)
         if isinstance(self.state.parent, nodes.substitution_definition):  # It takes only what is inline.
-            node = nodes.inline(
-                links=[link for each in node.findall(nodes.Element) for link in _references(each)]
-            )
+            links = [link for each in node.findall(nodes.Element) for link in _references(each)]
+            node = nodes.inline(links=links)
             node.line = self.lineno
         return [node]
 
 
 def _any_role(name: str, _raw: str, text: str, *_: Any) -> tuple[list[Any], list[Any]]:
-    links = [(role_target(utils.unescape(text)), ROLES[name])] if name in ROLES else []
+    syntax = _LISTS["roles"].get(name)
+    links = [(role_target(utils.unescape(text)), LinkSyntax(syntax))] if syntax else []
     shown = text.partition("<")[0] if "<" in text else role_target(text)
     return [nodes.inline("", shown, links=links)], []

@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from glob import glob
 from itertools import islice
 from pathlib import Path
 
@@ -13,13 +15,14 @@ from saba.formats.documents import slugs
 from saba.formats.documents.configs import Setting, read_config, read_front_matter, start_of
 from saba.formats.documents.markdown_dialects import Dialect
 from saba.formats.documents.parsed import ParsedDocument
-from saba.formats.documents.reading import HTML, MARKDOWN, DocumentRules, content_of, read_bytes
+from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP, DocumentRules, content_of, read_bytes
 from saba.jobs.check.folders import absolute, repository_of, walk
 from saba.jobs.check.settings import CheckSettings
 from saba.records.datafiles import load_lists
 from saba.records.rows import SabaError
 
-_MOST_FILES, _MOST_BUILD_FILES, _LONGEST_BUILD_FILE = 200_000, 2000, 2**18
+_MOST_FILES, _MOST_PAGES, _MOST_BUILD_FILES, _LONGEST_BUILD_FILE = 200_000, 10_000, 2000, 2**18
+_MARK_AND_FILE = r"(?m)(?:{}).{{0,200}}?(?<![\w.-])([\w.-]+\.(?:mdx?|rst|adoc))\b"
 _ID_OR_HEADING = re.compile(r"""(?:\sid=["']|## )(\w[\w -]{0,99})""")
 _NAME_IN_PATH = re.compile(r"""[/"' ]([\w.-]++(?=[/"'@])|(?<=/)[\w.-]++|[\w-]++\.\w++)""")
 
@@ -40,12 +43,18 @@ class Generator(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     folder_urls: bool = False
     from_top: bool = False
     by_name: bool = False
+    has_host: bool = True
+    blind_endings: bool = False
 
 
 @cache
 def shared_pattern(name: str, within: str = "{}") -> re.Pattern[str]:
     """Compiles one of the lists of generators.toml that hold for any generator into a regular expression."""
     return re.compile(within.format("|".join(load_lists("generators.toml")["any"][name])), re.IGNORECASE)
+
+
+def _matching(folder: Path, globs: Iterable[str]) -> list[Path]:
+    return [folder / name for each in globs for name in sorted(glob(each, root_dir=folder))]  # noqa: PTH207
 
 
 class SourceTree:
@@ -88,6 +97,15 @@ class SourceTree:
         absent = (each for each in paths if not any((self.top / each).glob("*")))
         return any(self.root_of(self.top / each) or each in str(self.settings) for each in absent)
 
+    @cached_property
+    def includers(self) -> dict[str, list[Path]]:
+        """The pages that take in the text of a file, by that file's name."""
+        found, inclusion = defaultdict(list), shared_pattern("inclusions", _MARK_AND_FILE)
+        for page in islice((each for each in self.files if each.suffix in MARKUP - HTML), _MOST_PAGES):
+            for name in {*inclusion.findall(start_of(page, _LONGEST_BUILD_FILE))} - {page.name}:
+                found[name].append(page)
+        return found
+
     def root_of(self, file: Path) -> Path | None:
         """The nearest folder above a file at which addresses start."""
         return next((folder for folder in file.parents if folder in self._starts), None)
@@ -116,8 +134,7 @@ class SourceTree:
 
     def _folders(self, key: str | None, globs: Iterable[str] = ()) -> list[Path]:
         folders = [absolute(self.folder / value) for value in self._values(key)]
-        for name in globs:
-            folders += sorted(self.folder.glob(name)) if "*" in name else [self.folder / name]
+        folders += _matching(self.folder, globs)
         # A config file does not get to send the search all over this machine.
         bound = repository_of(self.folder) or self.folder.parent
         return [each for each in filter(os.path.isdir, dict.fromkeys(folders)) if each.is_relative_to(bound)]
@@ -187,9 +204,9 @@ class Projects:
 
     def _find_trees(self, folder: Path) -> Iterator[SourceTree]:
         for generator in self._generators:
-            for path in filter(os.path.exists, (f"{folder}/{name}" for name in generator.config)):
-                settings = read_config(Path(path))
-                is_meant = not generator.needs_key or self._chosen or Path(path).stem == "hugo"
+            for path in _matching(folder, generator.config):
+                settings = read_config(path)
+                is_meant = not generator.needs_key or self._chosen or path.stem == "hugo"
                 if is_meant or any(re.fullmatch(str(generator.needs_key), name) for name, _ in settings):
                     yield SourceTree(folder, generator, settings)
                     break

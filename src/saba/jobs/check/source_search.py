@@ -29,6 +29,7 @@ _DATES = {"date", "date.created"}
 _PICTURE_ENDINGS = (".svg", ".png", ".gif", ".jpg", ".jpeg", ".webp", ".pdf")
 # What orders or hides a file, and is no part of its address: "01-", "2020-05-17-", "_".
 _FILE_MARKS = re.compile(r"^(?:_+|\d{4}-\d\d-\d\d-|(?!\d+[-_.]\d)\d+ *[-_.]+ *)(?=.)")
+_OTHER_COMPONENT = re.compile(r":|^[\w.-]+@.*\.adoc")  # Or another version, in Antora's names.
 _VARIABLE = re.compile(r"\[.*\]|:\w+\*?|\(?\.?\*\)?")
 
 
@@ -83,7 +84,7 @@ class SourceSearch:
             return pages if is_name and pages else found_elsewhere(found[0])
         # What leaves the sources may lead to a sister site, as one book's links do to another's.
         is_page = syntax in (LinkSyntax.MARKUP, LinkSyntax.DOCUMENT) and names_file and path[0] == "."
-        if ":" in written or (is_page and not tree.root_of(absolute(file.parent / path))):
+        if _OTHER_COMPONENT.search(written) or (is_page and not tree.root_of(absolute(file.parent / path))):
             return OUTSIDE
         if syntax == LinkSyntax.FILE and tree.mentions("page_makers"):
             return MADE_IN_BUILD  # What a page includes is what a plugin most often writes.
@@ -98,9 +99,9 @@ class SourceSearch:
         return Finding(Verdict.NOT_FOUND, Reason(ReasonCode.NO_LABEL, quote=name))
 
     def from_twins(self, file: Path, path: str) -> list[Path]:
-        """Finds the files that a path names if its page was copied from the top, or from a file of its name."""
-        self._index()
-        folders = [each.parent for each in self._named_like(route_of(file)) if each.name == file.name]
+        """Finds what a path names from a page that includes its file, from a namesake, or from the top."""
+        twins = [each for each in self.named_like(route_of(file)) if each.name == file.name]
+        folders = [each.parent for each in twins + self._tree.includers.get(file.name, [])]
         folders += [self._tree.top] if self._generator.config else []
         return list(filter(os.path.exists, (absolute(each / path) for each in folders if path[:1] != "/")))
 
@@ -127,34 +128,38 @@ class SourceSearch:
     def _namesakes(self, path: str) -> list[Path]:
         """The site's files and folders that have a path's last name, unless nothing explains its folder."""
         tree, route = self._tree, route_of(path)
-        found = [
-            each for each in self._named_like(route) if each.is_relative_to(tree.folder) or tree.root_of(each)
-        ]
+        found = [each for each in self.named_like(route) if tree.folder in each.parents or tree.root_of(each)]
         # Where an address starts is the host's affair, so only a folder after a known one can be wrong.
-        is_placed = path[0] != "/" or (self._generator.config and any(map(self._is_folder, route[:-2])))
+        is_ours = self._generator.config or Path(path).suffix in MARKDOWN
+        is_placed = path[0] != "/" or (is_ours and any(map(self._is_folder, route[:-2])))
         return found if len(route) < 2 or not is_placed or self._is_folder(route[-2]) else []
 
     def _is_folder(self, step: str) -> bool:
         """Whether the project has a folder or a page of this name, or its build may add one to addresses."""
         is_added = skeleton(step) in self._setting_words or shared_pattern("added_folders").fullmatch(step)
-        return step == ".." or bool(is_added or self._named_like((step,)))
+        return step == ".." or bool(is_added or self.named_like((step,)))
 
-    def _named_like(self, route: Route) -> list[Path]:
+    def named_like(self, route: Route) -> list[Path]:
+        self._index()
         return self._by_last_name.get(skeleton("".join(route[-1:])), [])
 
     def _missing(self, file: Path, path: str, route: Route, names_file: bool) -> Finding:
         tree, root = self._tree, self._tree.root_of(file) or self._tree.folder
         place = absolute(root / path.lstrip("/") if path[0] == "/" else file.parent / path)
         route, start = route_of(place) if names_file or path[0] == "/" else route, route_of(root)
-        is_inside = (
-            f"{path}/".startswith(tree.published_at) if path[0] == "/" else route[: len(start)] == start
-        )
+        is_inside = route[: len(start)] == start
+        if path[0] == "/":
+            first = path.split("/")[1]
+            is_neighbour = shared_pattern("neighbours").fullmatch(first) and first not in self._prefix_words
+            is_inside = self._generator.has_host and f"{path}/".startswith(tree.published_at)
+            is_inside &= not is_neighbour or bool(self.named_like((first,)))
         if not (place.is_relative_to(tree.top) if names_file else is_inside):
             return OUTSIDE
         steps = route[len(start) :] or route_of(path)
         texts = list(map("/".join, self._without_prefixes(steps)))
         is_address = path[0] == "/" or place.suffix not in MARKUP - HTML
-        is_named = is_address and any(map(self._named_addresses.fullmatch, texts))
+        is_named = is_address and any(map(shared_pattern("made", "(?:.*/)?(?:{})").fullmatch, texts))
+        is_named |= (is_address or self._generator.blind_endings) and any(map(self._named.fullmatch, texts))
         if is_named or self._is_ignored(texts, place, root) or self._may_be_made(steps, place):
             return MADE_IN_BUILD
         code, shown = (ReasonCode.NO_FILE, shown_path(place)) if names_file else (ReasonCode.NO_PAGE, path)
@@ -163,21 +168,20 @@ class SourceSearch:
     def _may_be_made(self, steps: Route, place: Path) -> bool:
         """Whether the build may make what is at an address: a script names it, or a plugin may fill its folder."""
         tree, folders = self._tree, self._without_prefixes(steps)[-1][:-1]
-        new_folders = [each for each in folders if not self._named_like((each,))]
-        if new_folders and not self._named_like(steps) and tree.mentions("page_makers"):
+        new_folders = [each for each in folders if not self.named_like((each,))]
+        is_new = not self.named_like(steps)
+        is_filled = new_folders and is_new and tree.mentions("page_makers")
+        if is_filled or (place.suffix in ("", *MARKUP) and tree.lacks_sources):
             return True
-        if place.suffix in ("", *MARKUP) and tree.lacks_sources:
-            return True
-        endings = [""] if place.suffix else MARKUP
+        # Where the sources have a page of this name, a script that names it means that one.
+        endings = [] if new_folders and not is_new else [""] if place.suffix else MARKUP
         names = [place.name.lower() + each for each in endings if route_of(place.name)]
         return not tree.build_names.isdisjoint(names + new_folders)
 
     def _is_ignored(self, texts: list[str], place: Path, root: Path) -> bool:
         """Whether git ignores a file that would answer for an address, as it does what a build makes."""
-        places = {
-            place,
-            *(each / text for each in (root, *self._tree.static, *self._tree.roots) for text in texts),
-        }
+        starts = (root, *self._tree.static, *self._tree.roots)
+        places = {place, *(each / text for each in starts for text in texts)}
         endings = ["", "/", ".md", ".mdx", ".rst"] if place.suffix in ("", *HTML) else [""]
         if place.suffix in HTML and is_ignored(root / f"any-page{place.suffix}"):
             endings = endings[2:]  # A rule for every built page says nothing of this one.
@@ -232,8 +236,8 @@ class SourceSearch:
         return frozenset(words)
 
     @cached_property
-    def _named_addresses(self) -> re.Pattern[str]:
-        """Matches the addresses that any build adds, that redirects name, or that a file like `[name].md` gives."""
+    def _named(self) -> re.Pattern[str]:
+        """Matches the addresses that redirects name, or that a file like `[name].md` gives."""
         settings, texts = [*self._tree.settings], [""]
         for file in self._tree.files:
             settings += read_config(file) if shared_pattern("address_files").fullmatch(file.name) else ()
@@ -250,5 +254,4 @@ class SourceSearch:
         )
         # One that starts with a variable would excuse every link.
         narrow = (each for each in map("/".join, steps) if not each.startswith(".*") and each.count(".*") < 4)
-        named = "|".join(narrow).replace("/.*", "(?:/.*)?")
-        return re.compile(f"{named}|(?:.*/)?(?:{shared_pattern('made').pattern})")
+        return re.compile("|".join(narrow).replace("/.*", "(?:/.*)?"))

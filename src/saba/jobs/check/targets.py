@@ -14,7 +14,7 @@ from saba.formats.documents.parsed import LinkSyntax, ParsedDocument, RawLink
 from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP
 from saba.formats.lists.addresses import read_address
 from saba.jobs.check.folders import absolute, is_ignored, repository_of
-from saba.jobs.check.kinds import kinds_of
+from saba.jobs.check.kinds import Kind, kinds_of
 from saba.jobs.check.local import LocalFiles
 from saba.jobs.check.projects import Generator, Projects, SourceTree
 from saba.jobs.check.records import MADE_IN_BUILD, OUTSIDE, Finding, Link, Target, unknown
@@ -22,7 +22,7 @@ from saba.jobs.check.settings import CheckSettings
 from saba.jobs.check.source_search import SourceSearch, found_elsewhere, route_of
 from saba.records.reason_codes import ReasonCode
 from saba.records.reasons import Reason
-from saba.records.rows import SabaError, Verdict
+from saba.records.rows import DEAD, SabaError, Verdict
 from saba.web.urls.normal import Resolver, normalise, path_and_query, resolve, spelling_of
 from saba.web.urls.redaction import without_credentials
 
@@ -111,12 +111,22 @@ class Locator:
             elif resolver and not in_source and (base or reference[0] != "#"):
                 yield self._published(web_link(found, name, resolver), file)
             else:
-                tree = self._projects.tree_of(file)
-                kinds = (
-                    kinds_of(found, name, tree.folder if tree else None) if tree or suffix not in HTML else ()
-                )
                 target = self._target(found, file, base, top)
+                kinds = self._kinds(found, file, top, target)
                 yield Link(reference, target, name, found.line, found.doubt, kinds=kinds)
+
+    def _kinds(self, found: RawLink, file: Path, top: Path, target: Target | Finding) -> tuple[Kind, ...]:
+        tree = self._projects.tree_of(file)
+        if not tree and (self._as_code_host or file.suffix.lower() in HTML):
+            return ()
+        is_lost = target.verdict in DEAD if isinstance(target, Finding) else not self.files.exists(target)
+        path = _path_and_fragment(found.reference)[0]
+        namesakes = self._search_for(file, top).named_like(route_of(path)) if is_lost else []
+        return kinds_of(found, file, tree.folder if tree else None, namesakes)
+
+    def _search_for(self, file: Path, top: Path) -> SourceSearch:
+        tree = self._projects.tree_of(file) or self._plain_tree(repository_of(file.parent) or absolute(top))
+        return self._search(tree)
 
     def _target_of(self, reference: str, file: Path) -> Target | Finding | None:
         syntax = LinkSyntax.URL if file.suffix.lower() in HTML else LinkSyntax.FILE
@@ -159,6 +169,8 @@ class Locator:
                 files, fragment = label, ""
         if isinstance(files, Finding):
             return files
+        if not path and self.files.check(Target(str(file), fragment)).verdict in DEAD:
+            files = [file, *tree.includers.get(file.name, ())]
         # Versions and translations share their addresses, and the link may mean any of them.
         for each in files[:_MOST_TWINS]:
             if self.files.check(target := Target(str(each), fragment)).verdict != Verdict.NOT_FOUND:
@@ -169,7 +181,7 @@ class Locator:
         """The doubt about a link that fails on a code host, but that some generator would make work."""
         path = _path_and_fragment(found.reference)[0]
         is_for_site = path.startswith("/") or (file.suffix.lower() in MARKDOWN and read_front_matter(file))
-        search = self._search(self._plain_tree(repository_of(file.parent) or absolute(top)))
+        search = self._search_for(file, top)
         if not is_for_site and posixpath.splitext(path)[1] not in ("", *HTML):
             twins = search.from_twins(file, path) if route_of(file.name) else []
             return found_elsewhere(twins[0]) if twins else None
@@ -179,6 +191,8 @@ class Locator:
         files = search.find(file, path or ".", found.syntax)
         if isinstance(files, list):
             return found_elsewhere(files[0])
+        # No code host finds a page without its ending, so such a link was written for a site.
+        is_for_site = is_for_site or Path(files.reason.url or "").suffix in MARKUP - HTML
         return files if is_for_site and files.reason.code == ReasonCode.FOUND_ELSEWHERE else None
 
     def _plain_target(self, found: RawLink, file: Path, base: str | None) -> Target | Finding:
