@@ -3,9 +3,11 @@ import json
 from random import Random
 
 import pytest
+import threadpoolctl
 
 import saba
 from saba.api.classify import classify_files
+from saba.verdict.page.default_model import DefaultModel
 from saba.verdict.page.model import judge_all, load_model
 from saba.web.html.parse import parse_page
 from support.cli import run_saba
@@ -127,3 +129,17 @@ def test_skipping_links_changes_nothing_else():
     assert (quick.text, quick.password_fields) == ("See it", 1)
     assert full.links.pop() == ("a", "it", "link")
     assert full == quick
+
+
+def test_pages_are_judged_on_one_thread_and_the_callers_number_comes_back(monkeypatch):
+    def threads():
+        return [
+            pool["num_threads"] for pool in threadpoolctl.threadpool_info() if "numpy" in pool["filepath"]
+        ]
+
+    seen, judge_all = [], DefaultModel.judge_all
+    saba.classify("<p>Loads the model.")
+    monkeypatch.setattr(DefaultModel, "judge_all", lambda *given: seen.append(threads()) or judge_all(*given))
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        saba.classify("<p>A page.")
+        assert (seen, threads()) == ([[1]], [2])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, overload
 import msgspec
 
 from saba.api.responses import MAX_PAGE_LENGTH, Headers, Response, capture_of
+from saba.engine.limits import one_blas_thread
 from saba.engine.supervisor import Lost, Supervised
 from saba.formats.json_lines import (
     decode_line,
@@ -142,6 +143,7 @@ class _Classifier:
 
         return Analyser(AnalysisSettings(self._settings.model, links=False))
 
+    @one_blas_thread()
     def any_of(self, items: list[str | bytes | Response]) -> list[Classification]:
         """A whole answer goes the way of a crawl's, where the status and headers have their say."""
         for item in items:

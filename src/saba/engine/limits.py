@@ -6,6 +6,8 @@ import os
 import resource
 import signal
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 from saba.records.rows import SabaError
 
@@ -74,6 +76,21 @@ def seldom_collecting() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keeps NumPy's products on one thread in a caller's process. Ours are small, so other threads only spin."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _thread_pools() -> Any:
+    import numpy  # noqa: F401 (Only a library that is loaded is found.)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def workers_or_default(workers: int | None, most: int | None = _MOST_BY_DEFAULT) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from saba.engine.limits import one_blas_thread
 from saba.jobs.train.catalogues import Sentence
 from saba.jobs.train.corpus import Example
 from saba.jobs.train.generated import MadePage, PageMaker
@@ -39,6 +40,7 @@ class DefaultRecipe:
         self.teacher = Teacher(examples, translations, base.sentence_model if base else None)
         self._alike = Counter((each.group, each.outcome) for each in examples)
 
+    @one_blas_thread()
     def fit(self, chosen: Sequence[int], without_sources: frozenset[str] = frozenset()) -> StoredModel:
         wording, partial_wordings = self.teacher.teach(chosen, without_sources)
         inputs, outcomes, weights = zip(
