@@ -12,7 +12,7 @@ from saba.formats.documents.slugs import skeleton
 from saba.records.datafiles import load_lists
 
 SPACE_IN_ADDRESS = "\ue000"
-_LISTS = load_lists("generators.toml")
+GENERATOR_LISTS = load_lists("generators.toml")
 
 
 class Dialect(StrEnum):
@@ -51,11 +51,11 @@ _INSERTION = re.compile(
 )
 _CONDITION = re.compile(
     rf"{_CODE_SPAN}|(?:(?P<closes></|\{{\{{[<%] */ *|\{{%-? *end)|<(?=[A-Z])(?![^<>]*/>)|\{{\{{[<%] *|\{{%-? *)"
-    rf"(?i:{'|'.join(_LISTS['conditional_tags'])})(?![\w-])"
+    rf"(?i:{'|'.join(GENERATOR_LISTS['conditional_tags'])})(?![\w-])"
 )
 _CLOSING = re.compile(r"(?:</|\{\{[<%] */ *|\{%-? *end)([\w./-]+)")
 _IMPORT = re.compile(r"""^import (\w++).* ["']([^"']+\.mdx?)["']""", re.MULTILINE)
-_NO_TEXT = re.compile("|".join(_LISTS["textless_tags"]), re.IGNORECASE)
+_NO_TEXT = re.compile("|".join(GENERATOR_LISTS["textless_tags"]), re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?<![\w./@-])[\w./@-]++(?<=\w)")
 _HUGO_REFERENCE = re.compile(
     r"""<!--.{0,2000}?-->|\{\{[<%] *(?:rel)?ref +(?:path=)?["`]?([^\s"`>%]+)[^{}\n]*+\}\}(#[^\s)"]+)?"""
@@ -182,9 +182,13 @@ def _without_fences(document: DocumentBuilder, text: str, dialect: Dialect) -> s
         marks, label, end = fence[1] or fence[3], (fence[2] or fence[4] or "").strip(), fence.end()
         name, _, argument = label[1:].partition("}") if label[:1] == "{" else ("", "", "")
         closing = re.compile(rf"^[ \t>]*+{marks}{marks[0]}*+[ \t]*$|\Z", re.MULTILINE)
-        if name in _LISTS["conditional_directives"]:
+        if name in GENERATOR_LISTS["conditional_directives"]:
             document.conditions += (end, 1), (next(closing.finditer(text, end)).end(), -1)
-        holds_prose = dialect == Dialect.MYST and name not in ("", "toctree", *_LISTS["literal_directives"])
+        holds_prose = dialect == Dialect.MYST and name not in (
+            "",
+            "toctree",
+            *GENERATOR_LISTS["literal_directives"],
+        )
         if not label and around and marks.startswith(around[-1]):
             around.pop()
         elif holds_prose or label == "mdx-code-block":
@@ -193,7 +197,7 @@ def _without_fences(document: DocumentBuilder, text: str, dialect: Dialect) -> s
             end = next(closing.finditer(text, end)).end()
         if dialect == Dialect.MYST:
             document.partial |= name in ("include", "eval-rst") or name.startswith("auto")
-            if syntax := _LISTS["file_directives"].get(name):
+            if syntax := GENERATOR_LISTS["file_directives"].get(name):
                 document.find_and_add(argument.strip(), *fence.span(), LinkSyntax(syntax))
             start = fence.end()
             for line in text[start:end].split("\n")[:-1] if name == "toctree" else ():
@@ -204,7 +208,7 @@ def _without_fences(document: DocumentBuilder, text: str, dialect: Dialect) -> s
 
 
 def _myst(document: DocumentBuilder, found: re.Match[str]) -> str:
-    if syntax := _LISTS["roles"].get(found["role"]):
+    if syntax := GENERATOR_LISTS["roles"].get(found["role"]):
         document.find_and_add(role_target(found["target"]), *found.span("target"), LinkSyntax(syntax))
     elif label := found["label"] or found["name"]:
         document.anchors.update((label, label.lower().replace("_", "-")))

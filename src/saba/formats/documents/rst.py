@@ -10,12 +10,10 @@ from docutils.parsers import rst
 from docutils.parsers.rst import directives, roles, states
 
 from saba.formats.documents.html import read_html
-from saba.formats.documents.markdown_dialects import role_target, toctree_entry
+from saba.formats.documents.markdown_dialects import GENERATOR_LISTS, role_target, toctree_entry
 from saba.formats.documents.parsed import DocumentBuilder, LinkSyntax, ParsedDocument
-from saba.records.datafiles import load_lists
 from saba.records.rows import SabaError
 
-_LISTS = load_lists("generators.toml")
 _OPTION = re.compile(r":([\w-]+):(?: +(.*))?$")
 _LINES_SEARCHED = 60
 _OPENING_MARK = re.compile(r"(?<![\w*`|])[*`|]")
@@ -96,19 +94,19 @@ class _AnyDirective(rst.Directive):  # type: ignore[misc]
         head = lines[: lines.index("")] if "" in lines else lines
         options = {found[1]: found[2] or "" for line in head if (found := _OPTION.match(line))}
         links = [(options["target"], LinkSyntax.URL)] if options.get("target", "_")[-1:] != "_" else []
-        if (syntax := _LISTS["file_directives"].get(name)) and not re.match(r"<.*>$", argument):
+        if (syntax := GENERATOR_LISTS["file_directives"].get(name)) and not re.match(r"<.*>$", argument):
             links.insert(0, (argument, LinkSyntax(syntax)))
         elif name == "toctree":
             links = [(toctree_entry(line), LinkSyntax.DOCUMENT) for line in lines]
         node = nodes.container(links=links, label=options.get("name"))
         node.line, node["partial"] = self.lineno, name == "include" or bool(re.match(r"auto|\w+:\w", name))
         node["partial"] |= name in ("function", "class", "method", "module", "option", "glossary", "data")
-        node["conditional"] = self.block_text if name in _LISTS["conditional_directives"] else ""
+        node["conditional"] = self.block_text if name in GENERATOR_LISTS["conditional_directives"] else ""
         if name == "raw" and argument == "html":
             html = read_html("\n".join(lines))
             node["links"] = [(each.reference, each.syntax) for each in html.links]
             node["ids"] = [*html.anchors]
-        elif name not in ("toctree", *_LISTS["literal_directives"]):
+        elif name not in ("toctree", *GENERATOR_LISTS["literal_directives"]):
             skipped = len(head) if syntax else int(argument.startswith(".."))
             self.state.nested_parse(self.content[skipped:], self.content_offset + skipped, node)
         if isinstance(self.state.parent, nodes.substitution_definition):  # It takes only what is inline.
@@ -119,7 +117,7 @@ class _AnyDirective(rst.Directive):  # type: ignore[misc]
 
 
 def _any_role(name: str, _raw: str, text: str, *_: Any) -> tuple[list[Any], list[Any]]:
-    syntax = _LISTS["roles"].get(name)
+    syntax = GENERATOR_LISTS["roles"].get(name)
     links = [(role_target(utils.unescape(text)), LinkSyntax(syntax))] if syntax else []
     shown = text.partition("<")[0] if "<" in text else role_target(text)
     return [nodes.inline("", shown, links=links)], []

@@ -37,6 +37,8 @@ def _sheets(content: bytes) -> Sheets:
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
     bundle = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(ZIP_MAGIC) else None
     is_xlsx = bundle is not None and "xl/workbook.xml" in bundle.namelist()
+    is_ods = bundle is not None and not is_xlsx and "content.xml" in bundle.namelist()
+    ods_content = fromstring(bundle.read("content.xml")) if bundle and is_ods else None
     sheets: Sheets = {}
     for each in book.sheets_metadata:
         if each.visible != calamine.SheetVisibleEnum.Visible or each.typ != calamine.SheetTypeEnum.WorkSheet:
@@ -51,8 +53,8 @@ def _sheets(content: bytes) -> Sheets:
                 rows += ([] for _ in range(len(rows), down + 1))
                 rows[down] += [""] * (across + 1 - len(rows[down]))
                 rows[down][across] = _with_link(rows[down][across] or target, target)
-        elif bundle and "content.xml" in bundle.namelist():
-            links = [*_ods_links(bundle, each.name)]
+        elif ods_content is not None:
+            links = [*_ods_links(ods_content, each.name)]
         for lines, columns, target in links:
             for row in rows[lines]:
                 row[columns] = (_with_link(text, target) for text in row[columns])
@@ -93,9 +95,9 @@ def _xlsx_formulas(bundle: zipfile.ZipFile, name: str) -> Iterator[tuple[int, in
             yield int(number) - 1, column - 1, found[1].replace('""', '"')
 
 
-def _ods_links(bundle: zipfile.ZipFile, name: str) -> Iterator[_Link]:
+def _ods_links(content: Element, name: str) -> Iterator[_Link]:
     """The links and `HYPERLINK` formulas of an OpenDocument sheet, which the library does not give."""
-    tables = fromstring(bundle.read("content.xml")).iterfind(".//{*}table")
+    tables = content.iterfind(".//{*}table")
     rows = slice(0)
     for row in next(each for each in tables if _attribute(each, "name") == name).iterfind(".//{*}table-row"):
         rows = slice(rows.stop, rows.stop + int(_attribute(row, "number-rows-repeated") or 1))

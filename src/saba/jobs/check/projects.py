@@ -13,12 +13,11 @@ import msgspec
 
 from saba.formats.documents import slugs
 from saba.formats.documents.configs import Setting, read_config, read_front_matter, start_of
-from saba.formats.documents.markdown_dialects import Dialect
+from saba.formats.documents.markdown_dialects import GENERATOR_LISTS, Dialect
 from saba.formats.documents.parsed import ParsedDocument
 from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP, DocumentRules, content_of, read_bytes
 from saba.jobs.check.folders import absolute, repository_of, walk
 from saba.jobs.check.settings import CheckSettings
-from saba.records.datafiles import load_lists
 from saba.records.rows import SabaError
 
 _MOST_FILES, _MOST_PAGES, _MOST_BUILD_FILES, _LONGEST_BUILD_FILE = 200_000, 10_000, 2000, 2**18
@@ -50,7 +49,7 @@ class Generator(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @cache
 def shared_pattern(name: str, within: str = "{}") -> re.Pattern[str]:
     """Compiles one of the lists of generators.toml that hold for any generator into a regular expression."""
-    return re.compile(within.format("|".join(load_lists("generators.toml")["any"][name])), re.IGNORECASE)
+    return re.compile(within.format("|".join(GENERATOR_LISTS["any"][name])), re.IGNORECASE)
 
 
 def _matching(folder: Path, globs: Iterable[str]) -> list[Path]:
@@ -145,10 +144,8 @@ class Projects:
 
     def __init__(self, settings: CheckSettings) -> None:
         self._chosen, self._encoding = settings.generator, settings.encoding
-        tables = load_lists("generators.toml")
-        self._site_folders: list[str] = tables["site_folders"]
         try:
-            known = msgspec.convert(tables["generators"], dict[str, Generator])
+            known = msgspec.convert(GENERATOR_LISTS["generators"], dict[str, Generator])
         except msgspec.ValidationError as error:
             raise SabaError(f"generators.toml cannot be used ({error}); mend it.") from error
         self._generators = [each for name, each in known.items() if self._chosen in (None, name)]
@@ -198,7 +195,9 @@ class Projects:
         if folder not in self._above:
             is_top = folder == folder.parent or os.path.lexists(folder / ".git")
             above = [] if is_top else self._around(folder.parent)
-            beside = (tree for name in self._site_folders for tree in self._trees_in(folder / name))
+            beside = (
+                tree for name in GENERATOR_LISTS["site_folders"] for tree in self._trees_in(folder / name)
+            )
             self._above[folder] = [*self._trees_in(folder), *above, *beside]
         return self._above[folder]
 

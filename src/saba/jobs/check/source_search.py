@@ -190,7 +190,9 @@ class SourceSearch:
 
     def _index(self) -> None:
         """Lists each file under its path, and under the addresses that its front matter gives it."""
-        for file in () if self._by_route else self._tree.files:
+        if self._by_route:
+            return
+        for file in self._tree.files:
             root, route = self._tree.root_of(file), route_of(file)
             front = read_front_matter(file) if root and file.suffix.lower() in MARKDOWN | HTML else []
             # A page that has its folder's name may be that folder's page.
