@@ -122,8 +122,11 @@ PROJECTS = {
         {"docusaurus.config.js": "export default {presets: [['classic', {docs: {routeBasePath: 'manual'}}]], navbar: [{to: 'blog'}, {to: 'openapi'}]}",
          "docs/g/b.md": "", "docs/h/c.md": "", "blog/2020-01-02-post.md": "---\ncategories: [Big Wins]\n---\n"},
         "docs/a.md",
-        {"/docs/old/b": DEAD, "old/b": DEAD, "/docs/old/b.md": DEAD, "/docs/old/gone": DEAD, "/docs/h/b": UNKNOWN, "/docs/v9/b": UNKNOWN,
-         "/docs/manual/b": UNKNOWN, "/prefix/b": UNKNOWN, "/some/prefix/b": UNKNOWN, "/blog/big-wins/post": UNKNOWN},
+        {"/docs/g/b": OK, "/docs/old/b": DEAD, "old/b": DEAD, "/docs/old/b.md": DEAD, "/docs/old/gone": DEAD, "/docs/h/b": UNKNOWN, "/docs/v9/b": UNKNOWN,
+         "/docs/manual/b": UNKNOWN, "/prefix/b": DEAD, "/blog/big-wins/post": UNKNOWN},
+    ),
+    "a prefix that the host may put before every address": (
+        {"mkdocs.yml": "", "docs/b.md": ""}, "docs/a.md", {"/prefix/b/": UNKNOWN, "/some/prefix/b": UNKNOWN, "/prefix/gone/": DEAD},
     ),
     "anchors from the site's own layout, and shortcodes that only wrap text": (
         {"hugo.toml": "", "layouts/_default/single.html": '<div id="comments" class="box">', "content/b.md": "{{% hint %}}\nText\n{{% /hint %}}",
@@ -134,7 +137,7 @@ PROJECTS = {
     "a post's address from its heading": (
         {"mkdocs.yml": "", "docs/blog/posts/p.md": "---\ndate: 2020-01-02\n---\n# My first post"},
         "docs/a.md",
-        {"/blog/2020/01/02/my-first-post/": UNKNOWN, "/blog/2020/01/02/gone/": DEAD},
+        {"/blog/2020/01/02/my-first-post/": UNKNOWN, "/blog/gone/": DEAD},
     ),
     "a folder of terms": ({"hugo.toml": "[taxonomies]\nx = 'series'"}, "content/a.md", {"/series/go/": UNKNOWN, "/other/go/": DEAD}),
     "a code host's own anchors": (
@@ -150,7 +153,7 @@ PROJECTS = {
     ),
     "a script of the project names what the build makes": (
         {"mkdocs.yml": "nav: [gone.md]", ".git/HEAD": "", "Makefile": "docs:\n\tcp CHANGES.md docs/news.md", "scripts/schema.mjs": "join('docs', 'schemas')",
-         "src/app.js": "open('/gone.md')", "docs/stub.md": "", "build.sh": "run > docs/stub.md", "docs/feed.webc": ""},
+         "src/app.js": "// See docs/gone.md\nopen('https://a.ir/gone.md')", "test/a.js": "open('gone.md')", "docs/stub.md": "", "build.sh": "run > docs/stub.md", "docs/feed.webc": ""},
         "docs/a.md",
         {"news.md": UNKNOWN, "stub.md#any": UNKNOWN, "../news/": UNKNOWN, "schemas/x.md": UNKNOWN, "/feed/": UNKNOWN, "gone.md": DEAD, "others/x.md": DEAD},
     ),
@@ -174,7 +177,7 @@ PROJECTS = {
         {"b.md#copy": OK, "b.md#paste": OK, "b.md#short": OK, "b.md#a-rarr-b": UNKNOWN, "b.md#r-macro.scope": UNKNOWN, "b.md#gone": DEAD},
     ),
     "a plugin's folders do not excuse a page in the wrong one": (
-        {"mkdocs.yml": "plugins: [gen-files]", "docs/g/b.md": ""}, "docs/a.md", {"g/made/x.md": UNKNOWN, "/g/old/b/": DEAD, "g/gone.md": DEAD},
+        {"mkdocs.yml": "plugins: [gen-files]", "gen.py": "Path('g', 'made')", "docs/g/b.md": ""}, "docs/a.md", {"/g/b/": OK, "g/made/x.md": UNKNOWN, "/g/old/b/": DEAD, "g/gone.md": DEAD},
     ),
     "an extension that Saba does not know may define labels": (
         {"conf.py": "build(project='x', extensions=['sphinx_own'])"}, "a.md", {"#Spawner": UNKNOWN, "#a-label": UNKNOWN, "gone.md": DEAD},
@@ -184,6 +187,27 @@ PROJECTS = {
     ),
     "a path from the top of the repository": (
         {"site/docusaurus.config.js": "", ".git/HEAD": "", "examples/one/a.py": ""}, "site/docs/a.md", {"examples/one": UNKNOWN, "examples/two": DEAD},
+    ),
+    "the project's code names a folder or a page": (
+        {"docusaurus.config.js": "", ".git/HEAD": "", "docs/g/b.md": "", "app/routes.ts": "add('/plugins'); add(`/shop/${name}`); copy('g/made')",
+         "sidebars.js": "items: ['g/gone'], link: {slug: '/all'}"},
+        "docs/a.md",
+        {"/plugins": UNKNOWN, "/shop/any": UNKNOWN, "/docs/g/made": UNKNOWN, "/all": UNKNOWN, "/docs/g/gone": DEAD, "g/made.md": DEAD, "/other/any": DEAD},
+    ),
+    "a .gitignore among the pages, and a redirect of a whole folder": (
+        {"hugo.toml": "", "content/CLI/_index.md": "", "content/CLI/.gitignore": "Common/", "content/src/b.md": "", "static/_redirects": "/src/* https://a.ir/:splat"},
+        "content/a.md",
+        {"/cli/common/run/": UNKNOWN, "/cli/gone/": DEAD, "/src/any.go": UNKNOWN},
+    ),
+    "an address outside the site's base": (
+        {"astro.config.mjs": "export default defineConfig({base: '/p'})", "src/content/docs/g/b.md": ""},
+        "src/content/docs/a.md",
+        {"/contributing": UNKNOWN, "/p/gone": DEAD, "/g/gone": DEAD},
+    ),
+    "more that a build makes anchors of": (
+        {"mkdocs.yml": "", "docs/b.md": "## [`A`][pkg.A] is new\n\n<h2> Raw </h2>", "docs/c.md": "# C\n## D\n<!-- include: ../unseen.md -->"},
+        "docs/a.md",
+        {"b.md#a-is-new": OK, "b.md#raw": UNKNOWN, "b.md#__tabbed_1_2": OK, "b.md#gone": DEAD, "c.md#any": UNKNOWN},
     ),
     "a damaged config file": (
         {"mkdocs.yml": "a: [" * 5000, "docs/b.md": "---\na: &a [*a]\n---\n"},
@@ -215,9 +239,9 @@ def test_a_page_with_front_matter_may_be_published_as_a_folder():
 
 
 def test_a_sites_address_is_not_taken_for_the_repositorys_folder():
-    write({".git/HEAD": "", "docs/README.md": "", "a.md": "[x](/docs/#use)"})
-    write({"b.md": "---\ntitle: B\n---\n[x](/docs/#use)"})
-    assert (verdicts("a.md"), verdicts("b.md")) == ({"/docs/#use": DEAD}, {"/docs/#use": UNKNOWN})
+    links = {"/docs/#use": UNKNOWN, "/docs/#here": OK, "/docs/README.md#use": DEAD}
+    write({".git/HEAD": "", "docs/README.md": "# Here", "a.md": linking(links)})
+    assert verdicts("a.md") == links
 
 
 def test_a_flag_names_the_generator_where_no_config_file_does():
@@ -290,10 +314,59 @@ def test_a_page_that_lacks_dozens_of_its_anchors_is_taken_to_be_generated():
     assert [link.url for link in saba.check("src", offline=True).failed] == ["b.md#s89"]
 
 
-def test_a_manual_for_a_site_elsewhere_fails_only_on_its_own_pages():
-    write({f"d/{n}.md": f"---\ntitle: T\n---\n[x]({(n + 1) % 30})" for n in range(30)})
-    write({".git/HEAD": "", "d/a.md": "[x](/tutorial/start) [x](gone)"})
-    assert [link.url for link in saba.check("d", offline=True).failed] == ["gone"]
+def test_pages_that_a_menu_names_are_taken_to_be_generated_only_if_there_are_many():
+    pages = [f"/rules-{name}.html" for name in "abcde"]
+    write({"_config.yml": "", "_data/sidebar.yml": linking(pages, "- url: {}"), "c.md": "[x](/gone.html)"})
+    write({"a.md": linking(pages[:3]), "b.md": linking(pages[3:])})
+    assert [link.url for link in saba.check(".", offline=True).failed] == ["/gone.html"]
+    assert set(verdicts("a.md").values()) == {DEAD}
+
+
+@pytest.mark.parametrize(("count", "verdict"), [(4, DEAD), (5, UNKNOWN)])
+def test_many_anchors_in_another_spelling_show_an_unseen_generator(count, verdict):
+    write({"a.md": linking(range(count), "## A_B{0}\n[x](#a-b{0})") + "\n\n[x](#other)"})
+    assert set(verdicts("a.md").values()) == {verdict}
+
+
+def test_links_from_a_folder_above_are_a_habit_of_an_unseen_generator():
+    write({".git/HEAD": "", **{f"d/g/p{n}.md": f"[x](g/p{(n + 1) % 5}.md) [x](g/gone.md)" for n in range(5)}})
+    assert {link.url for link in saba.check("d", offline=True).failed} == {"g/gone.md"}
+    assert verdicts("d/g/p0.md") == {"g/p1.md": DEAD, "g/gone.md": DEAD}
+
+
+def test_a_symbolic_link_publishes_a_page_in_another_folder():
+    write({"mkdocs.yml": "", "docs/a.md": "[x](b.md) [x](gone.md)", "docs/g/b.md": ""})
+    Path("docs/g/intro.md").symlink_to("../a.md")
+    assert verdicts("docs/a.md") == {"b.md": UNKNOWN, "gone.md": DEAD}
+
+
+def test_html_among_sources_may_link_to_a_page_that_is_yet_to_be_built():
+    links = '<a href="b.html"> <a href="gone.html">'
+    write({".git/HEAD": "", "book.toml": "", "src/b.md": "", "src/a.html": links, "tmpl/t.html": links})
+    assert verdicts("src/a.html") == {"b.html": UNKNOWN, "gone.html": DEAD}
+    assert set(verdicts("tmpl").values()) == {UNKNOWN}
+    assert set(verdicts("src/a.html", root_dir="src").values()) == {DEAD}
+
+
+def test_antoras_aliases_examples_and_included_anchors():
+    links = {
+        "old.adoc": UNKNOWN,
+        "b.adoc#in": OK,
+        "b.adoc#gone": DEAD,
+        "b.adoc#_12_fix": OK,
+        "gone.adoc": DEAD,
+    }
+    write({"antora.yml": "", "modules/ROOT/pages/a.adoc": linking(links, "xref:{}[]")})
+    page = "= B\n:page-aliases: old.adoc\n\ninclude::partial$p.adoc[]\n\n== https://a.ir/12[#12] Fix"
+    write({"modules/ROOT/pages/b.adoc": page, "modules/ROOT/partials/p.adoc": "[[in]]\n== In"})
+    write({"modules/ROOT/examples/e.adoc": "= E\n\nimage::any.png[]"})
+    assert verdicts(".") == {**links, "partial$p.adoc": OK, "any.png": UNKNOWN}
+
+
+def test_sphinx_may_find_a_page_in_another_project():
+    write({"conf.py": "extensions = ['sphinx.ext.intersphinx']", "b.rst": ""})
+    write({"a.rst": ":doc:`library/re` :doc:`old/b` :doc:`gone` file:///some/path"})
+    assert verdicts(".") == {"library/re": UNKNOWN, "old/b": DEAD, "gone": DEAD, "file:///some/path": UNKNOWN}
 
 
 def test_a_folder_that_was_deleted_fails_however_many_links_lead_there():
@@ -368,7 +441,11 @@ def test_names_of_pages_and_labels_are_looked_up_in_the_project():
             "s/g/a.rst": ":doc:`b` :doc:`/g/b` :doc:`gone` :doc:`genindex` :ref:`a place` :ref:`nowhere` :download:`b.zip`"
         }
     )
-    write({"h/content/a.md": '[x]({{< ref "g/b.md#b" >}}) [x]({{< relref "b" >}}) [x]({{< ref "gone" >}})'})
+    write(
+        {
+            "h/content/a.md": '[x]({{< ref "g/b.md#b" >}}) [x]({{< relref "b" >}}) [x]({{% ref "g/%62" %}}) [x]({{< ref "gone" >}})'
+        }
+    )
     assert verdicts("s") == {
         "b": OK,
         "/g/b": OK,
@@ -378,7 +455,7 @@ def test_names_of_pages_and_labels_are_looked_up_in_the_project():
         "nowhere": DEAD,
         "b.zip": DEAD,
     }
-    assert verdicts("h") == {"g/b.md#b": OK, "b": OK, "gone": DEAD}
+    assert verdicts("h") == {"g/b.md#b": OK, "b": OK, "g/%62": OK, "gone": DEAD}
 
 
 def test_a_root_link_starts_at_the_top_of_the_repository():
@@ -435,9 +512,14 @@ def test_remap_sends_a_link_elsewhere():
 
 
 def test_the_last_line_counts_what_was_left_unchecked():
-    write({"d/a.md": linking(["/root", "https://a.ir/", "{{url}}", "https://skip.ir/"]), "d/b.md": "\0" * 99})
+    write(
+        {
+            "d/a.md": linking(["/root", "https://a.ir/", "{{url}}", "<[[ url ]]>", "https://skip.ir/"]),
+            "d/b.md": "\0" * 99,
+        }
+    )
     assert saba.check("d", offline=True, exclude="skip").summary.endswith(
-        "None failed. 3 links left unchecked, and 1 document unread."
+        "None failed. 4 links left unchecked, and 1 document unread."
     )
 
 
@@ -495,13 +577,6 @@ def test_no_odd_path_crashes_the_search(project):
 CONDITIONS = {
     "asciidoc": ("a.adoc", "= A\n\nifdef::product[]\nifeval::[1 > 2]\nendif::[]\n<<in>>\nendif::[]\n\n<<out>>"),
     "asciidoc on one line": ("a.adoc", "= A\n\nifndef::web[See <<in>>.]\n<<out>>"),
-    "sphinx": ("a.rst", "A\n=\n\n.. only:: latex\n\n   Text.\n\n   `x <#in>`_\n\n`y <#out>`_"),
-    "myst": ("a.md", "```{only} latex\n[x](#in)\n```\n[x](#out)"),
-    "myst with colons": ("a.md", ":::{ifconfig} beta\n[x](#in)\n:::\n[x](#out)"),
-    "liquid": ("a.md", "{% unless a %}{% if b %}{% endif %}\n[x](#in)\n{% endunless %} `{% if %}`\n[x](#out)"),
-    "jinja": ("a.md", "x {%- if pro -%}\n[x](#in)\nx {%- endif %} {# [x](#comment) #}\n[x](#out)"),
-    "hugo": ("a.md", '{{% if-pro "a" %}}\n[x](#in)\n{{% /if-pro %}}\n\nx {{< iframe a >}} [x](#out)'),
-    "mdx": ("a.mdx", "<ShowIf pro>\n[x](#in)\n</ShowIf>\n\nx <If a /> {pro && <a href='#code' />} [x](#out)"),
 }  # fmt: skip
 
 
@@ -581,21 +656,20 @@ def test_antoras_other_versions_and_its_host_are_out_of_sight():
     assert verdicts(".") == {"2.0@b.adoc": UNKNOWN, "/any/": UNKNOWN, "i@2x.png": DEAD}
 
 
-def test_a_redirect_answers_a_source_link_only_where_endings_are_changed_blindly():
+def test_a_redirect_may_answer_a_link_to_a_source_file():
     write(
         {
             "a/book.toml": "[output.html.redirect]\n'/old.html' = 'a.html'",
             "a/src/a.md": "[x](old.md) [x](search.md)",
         }
     )
-    write({"b/mkdocs.yml": "redirect_maps: {old.md: a.md}", "b/docs/a.md": "[x](old.md)"})
-    assert (verdicts("a"), verdicts("b")) == ({"old.md": UNKNOWN, "search.md": DEAD}, {"old.md": DEAD})
+    assert verdicts("a") == {"old.md": UNKNOWN, "search.md": DEAD}
 
 
 @pytest.mark.parametrize("config", ["book.toml", "none"])
 @pytest.mark.parametrize(
     ("file", "link"),
-    [("src/d{0}/i{0}.png", "../i{0}.png"), ("art/i{0}.png", "i{0}.png"), ("art/i{0}.png", "media/i{0}.png")],
+    [("art/i{0}.png", "i{0}.png"), ("art/i{0}.png", "media/i{0}.png")],
 )
 def test_links_that_one_change_of_reading_would_mend_are_unknown(config, file, link, caplog):
     write(
@@ -630,8 +704,8 @@ def test_a_wrong_folder_fails_though_a_script_names_the_page():
             "a/docs/cli.md": "[x](old/cli.md)",
         }
     )
-    write({"b/tips.md": "", "b/a.md": "[x](/b/old/tips.md)"})
-    assert verdicts(".") == {"old/cli.md": DEAD, "/b/old/tips.md": DEAD}
+    write({"b/tips.md": "", "b/a.md": "[x](/b/old/tips.md) [x](/b/tips.md)"})
+    assert verdicts(".") == {"old/cli.md": DEAD, "/b/old/tips.md": DEAD, "/b/tips.md": OK}
 
 
 def test_unknown_links_do_not_hide_a_kind_that_fails_wholesale():

@@ -19,6 +19,8 @@ CASES = [
     ("a.md", None, "---\n# a comment\nimage: http://no.ir/\n---\nسلام [پیوند](یک) و http://a.ir/دو", "5:یک 5:http://a.ir/دو"),
     ("a.mdx", None, "import A from 'http://no.ir/'\n\n<Tabs>\n  <Card href=\"1\" icon={<I />} title=\"a > b\">\n      [a](2)\n  </Card>\n</Tabs>\n{/* [c](no) */}\n<Link to={'3'} /> <a href={variable}>x</a> <GithubLink to=\"no\" /> `<Card href=\"no\">`", "4:1 5:2 9:3"),
     ("a.mdx", None, "- item\n  ```jsx\n  <Card href=\"no\" />\n  ```\n\n```mdx-code-block\n<img src={require('./1.png').default} />\n```\n\n:::tip\n[a](2)\n:::", "7:./1.png 11:2"),
+    ("a.mdx", None, "<Code code={`<a href=\"no\">`} src={`\nno`} title=\" href='no'\" href=\"1\" />", "2:1"),
+    ("a.adoc", None, "----\ninclude::no.adoc[] <1>\n----\nimage:1.png[]", "4:1.png"),
     ("a.md", MYST, "```{note}\n[a](1) {doc}`Two <2>`\n```\n% [c](no)\n```{toctree}\n:hidden:\n3\n```\n```{image} 4.png\n```\n```{code-block} c\nf[i](no)\n```", "2:1 2:2 7:3 9:4.png"),
     ("a.rst", None, "`a <1.html>`_ and\nhttp://a.ir/2. ``http://no.ir/`` b_\n\n.. _b: 3.html\n.. image:: 4.png\n   :target: 5.html\n\n.. a comment http://no.ir/\n\n::\n\n  http://no.ir/", "1:1.html 2:http://a.ir/2 4:3.html 5:4.png 6:5.html"),
     ("a.rst", None, ".. toctree::\n   :maxdepth: 2\n\n   One <1>\n   self\n\n.. seealso::\n\n   :doc:`2`, :ref:`x <three>` :math:`http://no.ir`\n\n.. code-block:: sh\n\n   curl http://no.ir/\n\n.. |b| image:: 4.svg\n   :target: http://a.ir/5", "4:1 9:2 9:three 15:4.svg 16:http://a.ir/5"),

@@ -48,8 +48,8 @@ class _AsciiDocReader:
             opens, closes = bool(_OPENS.match(line)), bool(_CLOSES.match(line))
             document.conditions += [(start, opens), (end - 1, -closes)] if opens or closes else []
             depth += opens - closes
-            if line.startswith("include::") and not (fence or "").startswith("/"):
-                document.partial |= fence is None
+            if line.startswith("include::") and line.endswith("]") and not (fence or "").startswith("/"):
+                document.includes += [self._expanded(line[9:].partition("[")[0])] if fence is None else []
                 self._inline(start, start + len(line))
             elif fence is not None:
                 if fence[0] == "+":
@@ -72,12 +72,12 @@ class _AsciiDocReader:
                 in_list = bool(_LIST_ITEM.match(line)) or (in_list and bool(previous))
                 if section := _SECTION.match(line):
                     titled |= len(section[1]) == 1
-                    self._section(section[2], bool(_ANCHOR.match(previous) or _ANCHOR.search(line)))
+                    self._section(section[2], bool(_ANCHOR.match(previous)) or "[[" in line)
                 document.anchors.update("".join(found) for found in _ANCHOR.findall(line))
                 self._inline(start, start + len(line))
             previous = line
         # A file without a title is a part of another, with its anchors. A block left open was misread.
-        document.partial |= not titled or fence is not None
+        document.is_part, document.partial = not titled, fence is not None
         return document.build()
 
     def _section(self, title: str, has_own_id: bool) -> None:

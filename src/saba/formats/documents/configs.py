@@ -5,7 +5,6 @@ A config file is never run, so a value that only its code would give is left out
 
 import ast
 import json
-import re
 import tomllib
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -26,7 +25,7 @@ _MOST_SETTINGS = 100_000  # YAML's aliases can make a few lines stand for billio
 
 def read_config(path: Path) -> list[Setting]:
     """A file's settings; none where it cannot be read."""
-    return _settings(re.split("[._]", path.name)[-1].replace("yaml", "yml"), start_of(path))
+    return _settings(path.suffix[1:].replace("yaml", "yml"), start_of(path))
 
 
 def read_front_matter(path: Path) -> list[Setting]:
@@ -93,6 +92,4 @@ _PARSERS: dict[str, Callable[[str], Iterator[Setting]]] = {
     "yml": lambda text: _flat(yaml.load(text, yaml.BaseLoader)),
     "json": lambda text: _flat(json.loads(text)),
     "py": _python,
-    # Netlify's and Cloudflare's list, in which a line starts with the address that it answers.
-    "redirects": lambda text: _flat(re.findall(r"(?m)^[ \t]*(/\S*)", text), "redirects"),
 }

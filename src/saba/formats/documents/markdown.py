@@ -28,7 +28,8 @@ _OWN_ID = re.compile(
 )
 _LONE_NAME = re.compile(r"\{[/*: ]*+([\w-]++)[/* ]*+\}")
 _ATTRIBUTES = re.compile(r"(?<! ) ++\{(?::? *+(?:\.|[\w-]+=)|/)[^{}]*\} *$")
-_TEMPLATE = re.compile(r"\{\{?[{%][^{}]*+\}+")
+# A template in a heading, or the name of a cross-reference, is no part of its anchor.
+_TEMPLATE = re.compile(r"\{\{?[{%][^{}]*+\}+|\]\[[\w.-]*+\]")
 _CODE_TAG = re.compile(r"<(/?)(?:a|code|pre|kbd|samp|tt)[\s>]", re.IGNORECASE)
 _NOT_PROSE = re.compile(
     r"<!--.*?(?:-->|\Z)|<(a|code|pre|script|style|textarea)[\s>].*?(?:</\1|\Z)|<[^<>]*>", re.I | re.DOTALL

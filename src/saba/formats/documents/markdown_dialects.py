@@ -32,7 +32,8 @@ _CONTAINER = re.compile(r"""^([ \t>]*+)(!!! ?(?=\w)|\?\?\?\+? |===[+!]{0,2} (?=[
 # A plugin may make an anchor of a line or a cell that stands alone, as a term or a tab does, of a field, of the
 # plain part of a heading, or of a name in a comment, template or component.
 _ALONE = re.compile(
-    r"^#+ ([^{<\n]++)(?=[{<])|^(\w++):|(?:^(?!#[^&\n]*+$)|\|)(?:=== \":[\w-]+:)?([^|\n]{1,100}+)(?=\||$)",
+    r"(?:^#+ |<h[1-6]>)([^{<\n]++)(?=[{<])|^(\w++):"
+    r"|(?:^(?!#[^&\n]*+$)|\|)(?:=== \":[\w-]+:)?([^|\n]{1,100}+)(?=\||$)",
     re.M,
 )
 _IN_MARKUP = re.compile(r"(?:<!--|\{[{%/]|<[A-Z]|[:`]{3}\{)([^>\n]*)")
@@ -44,21 +45,17 @@ _TEMPLATE_CODE = re.compile(
 _CODE_SPAN = r"(?<![`\\])(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++){1,200}+(?P=ticks)"
 # What a build replaces with other text: an include, or a template, shortcode or component that starts a line.
 _INSERTION = re.compile(
-    rf"""{_CODE_SPAN}|(?:--8<--|@include:|\{{!(?=[^\n!]++!\}})|\{{[{{%][<%#-]? *+(?=include)|^::: +(?=\w+\.\w)"""
-    r"""|^[ \t]*+(?:\{\{[<%#]?|\{%-?|<(?=[A-Z][a-z]|[A-Z]+[a-z]|\w+-)|::(?=\w)) *+(?P<name>\w[\w./-]*+))"""
-    r"""(?P<rest>.*+(?:\n[ \t]++[\w:-]++=.*+)*+)""",
+    rf"""{_CODE_SPAN}|(?:--8<--|(?:<!--|\{{[{{%][<%-]?) *+[@#]?(?=include|cmdrun)|\{{!(?=[^\n!]++!\}})"""
+    r"""|^::: +(?=\w+\.\w)|^[ \t]*+(?:\{\{[<%]? *+#?|\{%-?|<(?=[A-Z][a-z]|[A-Z]+[a-z]|\w+-)|::(?=\w)) *+"""
+    r"""(?P<name>\w(?:/?[\w.-])*+))(?P<rest>.*+(?:\n[ \t]++[\w:-]++=.*+)*+)""",
     re.MULTILINE,
-)
-_CONDITION = re.compile(
-    rf"{_CODE_SPAN}|(?:(?P<closes></|\{{\{{[<%] */ *|\{{%-? *end)|<(?=[A-Z])(?![^<>]*/>)|\{{\{{[<%] *|\{{%-? *)"
-    rf"(?i:{'|'.join(GENERATOR_LISTS['conditional_tags'])})(?![\w-])"
 )
 _CLOSING = re.compile(r"(?:</|\{\{[<%] */ *|\{%-? *end)([\w./-]+)")
 _IMPORT = re.compile(r"""^import (\w++).* ["']([^"']+\.mdx?)["']""", re.MULTILINE)
 _NO_TEXT = re.compile("|".join(GENERATOR_LISTS["textless_tags"]), re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?<![\w./@-])[\w./@-]++(?<=\w)")
 _HUGO_REFERENCE = re.compile(
-    r"""<!--.{0,2000}?-->|\{\{[<%] *(?:rel)?ref +(?:path=)?["`]?([^\s"`>%]+)[^{}\n]*+\}\}(#[^\s)"]+)?"""
+    r"""<!--.{0,2000}?-->|\{\{[<%] *(?:rel)?ref +(?:path=)?["`]?((?:[^\s"`>%]|%(?!\}))++)[^{}\n]*+\}\}(#[^\s)"]+)?"""
 )
 _FENCE = re.compile(
     r"^[ \t>]*+(?:[-*+] +|\d{1,9}[.)] +)*+(?:(`{3,}+)([^`\n]*)|(~{3,}+|:{3,}+(?=\{))(.*))$", re.M
@@ -75,7 +72,8 @@ _MDX = re.compile(
     re.MULTILINE,
 )
 _PROPERTY = re.compile(
-    r"""\s(href|to|src|link|url)=(?:\{\s*(require\(|useBaseUrl\()?)?(["'`])([^"'`]*+)\3(?!\s*\+)"""
+    r"""\s(href|to|src|link|url)=(?:\{\s*(require\(|useBaseUrl\()?)?(["'`])([^"'`\n]*+)\3(?!\s*\+)"""
+    rf"""|={_BRACES}|="[^"]*+\""""  # The values of other properties may hold examples.
 )
 _ID_PROPERTY = re.compile(r"""\sid=["']([^"']+)""")
 _INDENT = re.compile(r"\n([ \t]+)")
@@ -103,8 +101,6 @@ def to_commonmark(document: DocumentBuilder, dialect: Dialect) -> str:
         document.add(found[1] + (found[2] or ""), found.start(1), -1, LinkSyntax.DOCUMENT)
     prose = _without_fences(document, text, dialect)
     _note_insertions(document, prose)
-    marks = (each for each in _CONDITION.finditer(prose) if not each["ticks"])
-    document.conditions += ((each.start(), -1 if each["closes"] else 1) for each in marks)
     # Elsewhere these marks open a box of the page's own text.
     document.partial |= dialect == Dialect.MKDOCS and re.search(r"(?m)^ *::: +\w", prose) is not None
     text = prose if dialect in (Dialect.MDX, Dialect.MYST) else text
@@ -140,7 +136,7 @@ def read_tag(document: DocumentBuilder, start: int, stop: int) -> None:
         scan_html(document, start, stop)
         return
     document.anchors.update(_ID_PROPERTY.findall(tag))
-    for found in _PROPERTY.finditer(document.text, start, stop):
+    for found in (each for each in _PROPERTY.finditer(document.text, start, stop) if each[1]):
         # Other properties may hold anything, or a part of an address, as in <GithubLink to="src/a.py">.
         is_link = found[1] in ("href", "src") or re.match(r"<(?:Router|Nuxt)?Link\s", tag)
         if is_link or found[4].startswith(("http://", "https://", "/", "./", "../")):
@@ -181,19 +177,13 @@ def _without_fences(document: DocumentBuilder, text: str, dialect: Dialect) -> s
     while fence := _FENCE.search(text, position):
         marks, label, end = fence[1] or fence[3], (fence[2] or fence[4] or "").strip(), fence.end()
         name, _, argument = label[1:].partition("}") if label[:1] == "{" else ("", "", "")
-        closing = re.compile(rf"^[ \t>]*+{marks}{marks[0]}*+[ \t]*$|\Z", re.MULTILINE)
-        if name in GENERATOR_LISTS["conditional_directives"]:
-            document.conditions += (end, 1), (next(closing.finditer(text, end)).end(), -1)
-        holds_prose = dialect == Dialect.MYST and name not in (
-            "",
-            "toctree",
-            *GENERATOR_LISTS["literal_directives"],
-        )
+        is_literal = name in ("", "toctree", *GENERATOR_LISTS["literal_directives"])
         if not label and around and marks.startswith(around[-1]):
             around.pop()
-        elif holds_prose or label == "mdx-code-block":
+        elif (dialect == Dialect.MYST and not is_literal) or label == "mdx-code-block":
             around += [marks] * (marks[0] != ":")
         else:
+            closing = re.compile(rf"^[ \t>]*+{marks}{marks[0]}*+[ \t]*$|\Z", re.MULTILINE)
             end = next(closing.finditer(text, end)).end()
         if dialect == Dialect.MYST:
             document.partial |= name in ("include", "eval-rst") or name.startswith("auto")

@@ -40,6 +40,7 @@ class ParsedDocument(msgspec.Struct, eq=False):
     includes: list[str] = []  # The files whose text it takes in, and so their anchors.
     scripts: list[str] = []  # The addresses of those that it loads.
     partial: bool = False  # It takes in text that we cannot see, which may hold more anchors.
+    is_part: bool = False  # It is made to be included in a page, whose anchors are then its own.
     base: str | None = None
     refresh: str | None = None  # Where a page sends its reader at once.
     letters_in_doubt: bool = False  # Its encoding is a guess, and so are the letters of its anchors.

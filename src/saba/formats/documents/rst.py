@@ -42,8 +42,6 @@ def read_rst(text: str, name: str) -> ParsedDocument:
             line = min(node.line, len(starts) - 1)
             position = starts[max(line - 1 - isinstance(node, nodes.title | nodes.section | nodes.term), 0)]
         stop = starts[min(line + _LINES_SEARCHED, len(starts) - 1)]
-        if block := node.get("conditional"):
-            document.conditions += (position, 1), (starts[line - 1 : line + len(block.splitlines())][-1], -1)
         document.partial |= node.get("partial", False)
         document.anchors.update(node["ids"])
         if isinstance(node, nodes.target) and "refuri" not in node:
@@ -101,7 +99,6 @@ class _AnyDirective(rst.Directive):  # type: ignore[misc]
         node = nodes.container(links=links, label=options.get("name"))
         node.line, node["partial"] = self.lineno, name == "include" or bool(re.match(r"auto|\w+:\w", name))
         node["partial"] |= name in ("function", "class", "method", "module", "option", "glossary", "data")
-        node["conditional"] = self.block_text if name in GENERATOR_LISTS["conditional_directives"] else ""
         if name == "raw" and argument == "html":
             html = read_html("\n".join(lines))
             node["links"] = [(each.reference, each.syntax) for each in html.links]

@@ -42,7 +42,10 @@ def missing_anchor(fragment: str, page: ParsedDocument, shown_by: ShownBy = "bro
         *map(str.lower, anchors),
     }:
         return None
-    quote, suggestion = one_line(name, 100), one_line(_closest(name[:200], page), 100) or None
+    quote, suggestion = (
+        one_line(name, 100),
+        one_line(_by_letters(page).get(skeleton(name)) or _closest(name[:200], page), 100) or None,
+    )
     missing = Reason(ReasonCode.NO_ANCHOR, quote=quote, suggestion=suggestion)
     if page.letters_in_doubt and not name.isascii():
         return unknown(ReasonCode.GUESSED_ENCODING, inner=missing)

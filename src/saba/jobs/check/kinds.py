@@ -4,13 +4,15 @@ import logging
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from mimetypes import types_map
 from pathlib import Path
 
 from saba.formats.documents.parsed import LinkSyntax, RawLink
 from saba.formats.documents.reading import HTML, MARKUP
+from saba.formats.documents.slugs import skeleton
 from saba.jobs.check.folders import shown_path
+from saba.jobs.check.projects import SourceTree
 from saba.jobs.check.records import Finding, Link
 from saba.jobs.check.source_search import route_of
 from saba.records.reason_codes import ReasonCode
@@ -20,21 +22,24 @@ Kind = tuple[str, str]  # A group of links, and the site that holds them.
 
 _log = logging.getLogger(__name__)
 
-_MANY_FAILURES, _LARGE_SHARE = 12, 2 / 3
-_MANY_MENDED, _DEEPEST, _MOST_NAMESAKES = 5, 8, 20
+_MANY, _LARGE_SHARE, _HABIT = 12, 0.8, 5
+_DEEPEST, _MOST_NAMESAKES = 8, 20
 _MISREAD = (
     "%d of %d different %s in %s lead nowhere, so Saba may be misreading them, and calls them unknown; %s"
 )
 _MENDED = "links that would work"
+_IN_MENUS = "links to pages that only a menu names"
 _ANCHORS, _NO_SITE = "anchors", "documents of no known generator"
 
 
-def kinds_of(link: RawLink, file: Path, site: Path | None, namesakes: list[Path]) -> tuple[Kind, ...]:
-    """The groups of links that stand or fall with this one, given the namesakes of a target that is missing."""
+def kinds_of(
+    link: RawLink, file: Path, site: SourceTree | None, namesakes: list[Path], is_lost: bool = False
+) -> tuple[Kind, ...]:
+    """The groups of links that stand or fall with this one, given the namesakes of a target that is lost."""
     path, _, fragment = link.reference.partition("#")
     ending, kinds = posixpath.splitext(path)[1].lower(), []
-    if fragment and site:
-        kinds = [_ANCHORS, f"{_ANCHORS} of {path.lstrip('./') or shown_path(file)}"]
+    if fragment:
+        kinds = [_ANCHORS, f"{_ANCHORS} of {path.lstrip('./') or shown_path(file)}"] if site else [_ANCHORS]
     if link.syntax == LinkSyntax.LABEL:
         kinds = ["labels"]
     # Without a generator, no one reads a file's relative path in another way.
@@ -45,27 +50,21 @@ def kinds_of(link: RawLink, file: Path, site: Path | None, namesakes: list[Path]
         )
         # Every generator finds a source file by its relative path, so there is no such kind to misread.
         if ending not in MARKUP - HTML or path[0] == "/" or link.syntax != LinkSyntax.MARKUP:
-            start = "" if not site else "absolute " if path[0] == "/" else "relative "
+            form = "" if not site else "absolute " if path[0] == "/" else "relative "
             is_known = ending in MARKUP or ending in types_map
-            kinds.append(
-                f"{start}links that end in {ending}" if is_known else f"{start}links with no known ending"
-            )
+            kinds.append(f"{form}links " + (f"that end in {ending}" if is_known else "with no known ending"))
     # A file's own relative path, or a page's name, is read in one way, and is dead once the file has moved.
     is_exact = link.syntax == LinkSyntax.MARKUP and path[:1] != "/" and ending not in ("", *HTML)
-    if not is_exact and link.syntax != LinkSyntax.DOCUMENT:
-        kinds += sorted({name for each in namesakes[:_MOST_NAMESAKES] for name in _changes(path, file, each)})
-    return tuple((kind, shown_path(site) if site else _NO_SITE) for kind in kinds)
-
-
-def _changes(path: str, file: Path, meant: Path) -> Iterator[str]:
-    """Names the changes of reading that would lead a path in `file` to `meant`: of its start, or of its depth."""
-    written, start = route_of(path), route_of(meant)
-    while written and written[-1:] == start[-1:]:
-        written, start = written[:-1], start[:-1]
-    named = "/".join(step for step in written if step != "..")
-    yield f"{_MENDED} with {shown_path(Path('/', *start))}/ in place of {named or '.'}/"
-    if not named and path[0] != "/" and route_of(file)[: len(start)] == start:
-        yield f"{_MENDED} at a depth of {len(start) + len(written) - len(route_of(file.parent)):+}"
+    for meant in namesakes[:_MOST_NAMESAKES] if link.syntax != LinkSyntax.DOCUMENT else ():
+        written, start = route_of(path), route_of(meant)
+        while written and written[-1:] == start[-1:]:
+            written, start = written[:-1], start[:-1]
+        if not is_exact or (not written and route_of(file)[: len(start)] == start):
+            named = "/".join(step for step in written if step != "..") or "."
+            kinds.append(f"{_MENDED} with {shown_path(Path('/', *start))}/ in place of {named}/")
+    if site and is_lost and not (is_exact or namesakes):
+        kinds += [] if site.in_menus.isdisjoint((Path(path).name, *route_of(path)[-1:])) else [_IN_MENUS]
+    return tuple((kind, shown_path(site.folder) if site else _NO_SITE) for kind in dict.fromkeys(kinds))
 
 
 def doubt_misread_kinds(found: Sequence[tuple[Link, Finding]]) -> list[Link]:
@@ -74,32 +73,40 @@ def doubt_misread_kinds(found: Sequence[tuple[Link, Finding]]) -> list[Link]:
     for place, link in enumerate(links):
         for each_kind in link.kinds:
             members[each_kind].append(place)
+    # If no address from a site's root works, a host may well put a prefix before them all.
+    working = (link for link, finding in found if finding.verdict == Verdict.OK and link.url[0] == "/")
+    rooted = {site for link in working for _, site in link.kinds}
     # The narrowest first, so that one generated folder does not excuse the rest of its site.
     for (kind, site), group in sorted(members.items(), key=lambda each: len(each[1])):
-        failing = [each for each in group if _fails(found[each][1], kind, site)]
-        # Links that are unknown say nothing for our reading, so they must not thin out the failures.
-        places = failing + [each for each in group if found[each][1].verdict == Verdict.OK]
+        failing = [each for each in group if _fails(found[each][1], kind)]
         # Deep in a site, the folders beside a generated one are likely generated too.
         failing = [each for each in failing if not links[each].doubt or kind.count("/") > 2]
+        # Links that are unknown say nothing for our reading, so they must not thin out the failures.
+        places = failing + [each for each in group if found[each][1].verdict == Verdict.OK]
         count, total = (len({_meaning(links[each], kind) for each in some}) for some in (failing, places))
-        dead = [each for each in failing if not links[each].doubt and found[each][1].verdict in DEAD]
-        if any(found[each][1].verdict not in DEAD for each in failing):
-            # These are for a site that we cannot see, whose other parts lie above them.
-            dead = [each for each in dead if links[each].url.startswith(("/", "../"))]
         # What one change mends in one page alone shows only that the page has moved.
-        is_habit = kind.startswith(_MENDED) and len({links[each].file for each in failing}) > 1
-        least = _MANY_MENDED if is_habit else _MANY_FAILURES
-        if dead and count >= least and len(failing) >= _LARGE_SHARE * len(places):
+        is_habit = kind.startswith((_MENDED, _IN_MENUS)) and len({links[each].file for each in failing}) > 1
+        is_misread = count >= (_HABIT if is_habit else _MANY) and len(failing) >= _LARGE_SHARE * len(places)
+        if (kind, site) == (_ANCHORS, _NO_SITE):
+            is_misread = len({links[each].url for each in failing if _is_respelt(found[each][1])}) >= _HABIT
+        elif kind.startswith(_MENDED) and site not in rooted:
+            is_misread |= all(links[each].url[0] == "/" for each in failing)
+        if is_misread and not all(links[each].doubt for each in failing):
             _log.warning(_MISREAD, count, total, kind, site, "check the built site")
-            for place in dead:
+            for place in failing:
                 links[place] = links[place]._replace(doubt=ReasonCode.KIND_MISREAD)
     return links
 
 
-def _fails(finding: Finding, kind: str, site: str) -> bool:
-    code = finding.reason.code
-    is_failure = finding.verdict in DEAD or (site == _NO_SITE and code == ReasonCode.FOUND_ELSEWHERE)
-    return is_failure and (code == ReasonCode.NO_ANCHOR) == kind.startswith(_ANCHORS)
+def _is_respelt(finding: Finding) -> bool:
+    """Whether a missing anchor is there in another spelling, as if it was written for a generator."""
+    quote, suggestion = finding.reason.quote, finding.reason.suggestion
+    return bool(quote and suggestion and skeleton(quote) == skeleton(suggestion))
+
+
+def _fails(finding: Finding, kind: str) -> bool:
+    lacks_anchor = finding.reason.code == ReasonCode.NO_ANCHOR
+    return finding.verdict in DEAD and lacks_anchor == kind.startswith(_ANCHORS)
 
 
 def _meaning(link: Link, kind: str) -> tuple[str, ...]:

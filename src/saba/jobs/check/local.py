@@ -12,6 +12,7 @@ from saba.formats.documents.configs import read_front_matter, start_of
 from saba.formats.documents.html import anchors_in_script
 from saba.formats.documents.parsed import ParsedDocument
 from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP
+from saba.formats.documents.slugs import skeleton
 from saba.jobs.check.folders import shown_path
 from saba.jobs.check.fragments import ShownBy, anchor_name, missing_anchor
 from saba.jobs.check.projects import Projects
@@ -76,9 +77,9 @@ class LocalFiles:
     def _with_all_it_takes_in(self, path: Path, page: ParsedDocument) -> ParsedDocument:
         tree, whole = self._projects.tree_of(path), deepcopy(replace(page, links=[]))
         whole.possible_anchors.update(tree.theme_anchors if tree else ())
-        # A script that names a page with no heading is likely to fill it.
-        is_stub = tree and not page.anchors and path.name.lower() in tree.build_names
-        whole.partial |= bool(is_stub or (tree and tree.is_part(path)))
+        # A script that names a page with only a title is likely to fill it.
+        is_stub = tree and len({*map(skeleton, page.anchors)}) < 2 and path.name.lower() in tree.named
+        whole.partial |= bool(is_stub or page.is_part or (tree and tree.is_part(path)))
         for file in (self._file_at(each, path) for each in page.includes):
             part = (file and self._anchors_of(file)) or ParsedDocument(partial=True)
             whole.anchors |= part.anchors

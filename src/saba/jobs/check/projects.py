@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from glob import glob
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import msgspec
@@ -20,10 +20,16 @@ from saba.jobs.check.folders import absolute, repository_of, walk
 from saba.jobs.check.settings import CheckSettings
 from saba.records.rows import SabaError
 
-_MOST_FILES, _MOST_PAGES, _MOST_BUILD_FILES, _LONGEST_BUILD_FILE = 200_000, 10_000, 2000, 2**18
+_MOST_FILES, _MOST_SEARCHED, _LONGEST_SEARCHED = 200_000, 3000, 2**17
 _MARK_AND_FILE = r"(?m)(?:{}).{{0,200}}?(?<![\w.-])([\w.-]+\.(?:mdx?|rst|adoc))\b"
 _ID_OR_HEADING = re.compile(r"""(?:\sid=["']|## )(\w[\w -]{0,99})""")
-_NAME_IN_PATH = re.compile(r"""[/"' ]([\w.-]++(?=[/"'@])|(?<=/)[\w.-]++|[\w-]++\.\w++)""")
+# A path, a file's name or a quoted word, outside comments and addresses on the web.
+_PATH = re.compile(
+    r"""(?m)^[ \t]*+(?://|[#*] ).*|://\S++"""
+    r"""|(?<![\w./-])([\w.-]*+/[\w./-]*+|[\w-]++\.[\w.-]++|(?<=["'])[\w-]++(?=["'])|[\w-]++(?=@))"""
+)
+_REDIRECTED, _IGNORED = re.compile(r"(?m)^(/[\w-]+)/\*"), re.compile(r"(?m)^/?([\w-]+)")
+_OPTION = re.compile(r"""\b(?:page-aliases|toctree|slug)["']?:.*""")
 
 
 class Generator(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -43,7 +49,6 @@ class Generator(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     from_top: bool = False
     by_name: bool = False
     has_host: bool = True
-    blind_endings: bool = False
 
 
 @cache
@@ -56,12 +61,18 @@ def _matching(folder: Path, globs: Iterable[str]) -> list[Path]:
     return [folder / name for each in globs for name in sorted(glob(each, root_dir=folder))]  # noqa: PTH207
 
 
+def _pieces_of_paths(text: str) -> set[str]:
+    """Each step of the paths in a text, and each pair of steps: `a`, `b.md` and `a/b` for `a/b.md`."""
+    paths = [path.split("/") for path in set(_PATH.findall(text.lower()))]
+    pairs = (f"{folder}/{name.partition('.')[0]}" for steps in paths for folder, name in pairwise(steps))
+    return {*pairs, *(step for steps in paths for step in steps)}
+
+
 class SourceTree:
     """The sources of one site: its folder, its generator, and what the config file says of them."""
 
     def __init__(self, folder: Path, generator: Generator, settings: list[Setting]) -> None:
         self.folder, self.generator, self.settings = folder, generator, settings
-        # Menus name pages, not plugins, and keep the name of one that was deleted.
         self._build_settings = [each for each in settings if not shared_pattern("menu_keys").search(each[0])]
         self.top = repository_of(folder) or folder
         named = self._folders(generator.sources_key)
@@ -69,7 +80,7 @@ class SourceTree:
         self.static = self._folders(generator.static_key, generator.static)
         self._starts = frozenset((*self.roots, *self.static))
         address = re.sub(r"^(?:\w+:)?//[^/]*", "", "".join(self._values(generator.site_key)[:1]))
-        self.published_at = address.rstrip("/") + "/" if address.startswith("/") else "/"
+        self.published_at = address.rstrip("/") + "/" if re.fullmatch("/[^${]*", address) else "/"
 
     @cached_property
     def files(self) -> list[Path]:
@@ -81,13 +92,29 @@ class SourceTree:
     @cached_property
     def theme_anchors(self) -> set[str]:
         """The skeletons of the ids and headings that the site's own layouts and plugins may add to any page."""
-        return set(map(slugs.skeleton, self._found_in("theme_files", _ID_OR_HEADING)))
+        return set(map(slugs.skeleton, _ID_OR_HEADING.findall(self._text_of("theme_files"))))
 
     @cached_property
-    def build_names(self) -> set[str]:
-        """The names of the files and folders that the project's scripts and settings speak of, and so may make."""
-        in_settings = _NAME_IN_PATH.findall("".join(f" {value}" for _, value in self._build_settings))
-        return set(map(str.lower, self._found_in("build_files", _NAME_IN_PATH).union(in_settings)))
+    def named(self) -> set[str]:
+        """The pieces of the paths that the project's settings, code and data hold, which its build may make."""
+        options, code = (
+            _OPTION.findall(self._text_of("option_files")),
+            self._text_of("code_files", "menu_files"),
+        )
+        return _pieces_of_paths(f"{self._build_settings} {options} {self.top.name}/\n{code}")
+
+    @cached_property
+    def in_menus(self) -> set[str]:
+        """The same for its menus, which may keep the name of a page that was deleted."""
+        return _pieces_of_paths(f"{self.settings}\n{self._text_of('menu_files')}")
+
+    @cached_property
+    def open_folders(self) -> set[str]:
+        """The folders in which anything may answer: by `/old/*`, a file like `[name].md`, or a nested .gitignore."""
+        folders = {each.parent for each in self.files if self.root_of(each.parent)}
+        ignored = "\n".join(start_of(each / ".gitignore") for each in folders).lower()
+        names = {each.name for each in folders if any(each.glob("[[]*"))}
+        return names.union(_REDIRECTED.findall(self._text_of("redirect_files")), _IGNORED.findall(ignored))
 
     @cached_property
     def lacks_sources(self) -> bool:
@@ -98,10 +125,11 @@ class SourceTree:
 
     @cached_property
     def includers(self) -> dict[str, list[Path]]:
-        """The pages that take in the text of a file, by that file's name."""
+        """The pages that take in the text of a file, or are symbolic links to it, by that file's name."""
         found, inclusion = defaultdict(list), shared_pattern("inclusions", _MARK_AND_FILE)
-        for page in islice((each for each in self.files if each.suffix in MARKUP - HTML), _MOST_PAGES):
-            for name in {*inclusion.findall(start_of(page, _LONGEST_BUILD_FILE))} - {page.name}:
+        for page in islice((each for each in self.files if each.suffix in MARKUP - HTML), _MOST_SEARCHED):
+            names = inclusion.findall(start_of(page, _LONGEST_SEARCHED))
+            for name in {page.resolve().name, *names} - {page.name}:
                 found[name].append(page)
         return found
 
@@ -116,17 +144,19 @@ class SourceTree:
 
     def is_part(self, file: Path) -> bool:
         """Whether a file is made to be included in other pages, whose place and anchors are then its own."""
-        folders = file.parent.parts[len(self.top.parts) :]
-        return bool(re.match("_(?!index)", file.name)) or any(map(shared_pattern("parts").fullmatch, folders))
+        return bool(shared_pattern("parts").search(file.as_posix(), len(str(self.top))))
 
     def mentions(self, list_name: str) -> bool:
         """Whether a setting matches a list of generators.toml."""
         return any(shared_pattern(list_name).search("=".join(each)) for each in self._build_settings)
 
-    def _found_in(self, list_name: str, pattern: re.Pattern[str]) -> set[str]:
-        kind, start = shared_pattern(list_name), len(str(self.top))
-        files = islice((each for each in self.files if kind.search(str(each), start)), _MOST_BUILD_FILES)
-        return {name for file in files for name in pattern.findall(start_of(file, _LONGEST_BUILD_FILE))}
+    def _text_of(self, list_name: str, *but: str) -> str:
+        """Joins the files whose paths match one list of generators.toml and no other, the site's own first."""
+        start, others = len(str(self.top)), [shared_pattern(each) for each in ("unsearched", *but)]
+        files = (each for each in self.files if shared_pattern(list_name).search(str(each), start))
+        kept = [each for each in files if not any(other.search(str(each), start) for other in others)]
+        kept.sort(key=lambda each: (self.folder not in each.parents, len(each.parts)))
+        return "\n".join(start_of(each, _LONGEST_SEARCHED) for each in kept[:_MOST_SEARCHED])
 
     def _values(self, key: str | None) -> list[str]:
         return [value for name, value in self.settings if key and value and re.fullmatch(key, name)]

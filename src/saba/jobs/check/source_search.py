@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from saba.formats.documents.configs import read_config, read_front_matter, start_of
+from saba.formats.documents.configs import read_front_matter
 from saba.formats.documents.parsed import LinkSyntax
 from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP
 from saba.formats.documents.slugs import skeleton
@@ -25,19 +25,17 @@ from saba.records.rows import SabaError, Verdict
 
 Route = tuple[str, ...]
 
-_DATES = {"date", "date.created"}
 _PICTURE_ENDINGS = (".svg", ".png", ".gif", ".jpg", ".jpeg", ".webp", ".pdf")
 # What orders or hides a file, and is no part of its address: "01-", "2020-05-17-", "_".
 _FILE_MARKS = re.compile(r"^(?:_+|\d{4}-\d\d-\d\d-|(?!\d+[-_.]\d)\d+ *[-_.]+ *)(?=.)")
 _OTHER_COMPONENT = re.compile(r":|^[\w.-]+@.*\.adoc")  # Or another version, in Antora's names.
-_VARIABLE = re.compile(r"\[.*\]|:\w+\*?|\(?\.?\*\)?")
 
 
 def route_of(path: str | Path) -> Route:
     """Reduces a path to its steps, the same for `/a`, `/A/`, `/a.html`, `/a/index.md` and `01-a.fa.md`."""
     steps = shared_pattern("page_endings", "(?:{})$").sub("", posixpath.normpath(path).lower()).split("/")
     names = [_FILE_MARKS.sub("", step).replace(" ", "-") for step in steps if step not in ("", ".", "pages")]
-    return tuple(names[:-1] if names[-1:] in (["index"], ["readme"]) else names)
+    return tuple(names[:-1] if names[-1:] in (["index"], ["readme"], ["+page"]) else names)
 
 
 def found_elsewhere(file: Path) -> Finding:
@@ -52,6 +50,7 @@ class SourceSearch:
         self._by_route: dict[Route, list[Path]] = defaultdict(list)
         self._by_last_name: dict[str, list[Path]] = defaultdict(list)  # Folders too.
         self._own_route: dict[Path, Route] = {}
+        self._folders = {".."}  # The steps of the site's own addresses.
 
     def find(self, file: Path, written: str, syntax: LinkSyntax) -> list[Path] | Finding:
         """The files that a path in `file` may mean, the nearest first; or else why there is none."""
@@ -86,8 +85,11 @@ class SourceSearch:
         is_page = syntax in (LinkSyntax.MARKUP, LinkSyntax.DOCUMENT) and names_file and path[0] == "."
         if _OTHER_COMPONENT.search(written) or (is_page and not tree.root_of(absolute(file.parent / path))):
             return OUTSIDE
-        if syntax == LinkSyntax.FILE and tree.mentions("page_makers"):
-            return MADE_IN_BUILD  # What a page includes is what a plugin most often writes.
+        # A plugin often writes what a page includes, and Sphinx finds other projects' pages by name.
+        is_new = self._strange_folder(route_of(path)) and not self.named_like(routes[0])
+        is_foreign = syntax == LinkSyntax.FILE or (syntax == LinkSyntax.DOCUMENT and is_new)
+        if is_foreign and tree.mentions("page_makers"):
+            return MADE_IN_BUILD
         return self._missing(file, path, routes[0], names_file)
 
     def find_label(self, name: str) -> list[Path] | Finding:
@@ -99,10 +101,11 @@ class SourceSearch:
         return Finding(Verdict.NOT_FOUND, Reason(ReasonCode.NO_LABEL, quote=name))
 
     def from_twins(self, file: Path, path: str) -> list[Path]:
-        """Finds what a path names from a page that includes its file, from a namesake, or from the top."""
+        """Finds what a path names from a page that includes its file, from a namesake, or from a folder above."""
         twins = [each for each in self.named_like(route_of(file)) if each.name == file.name]
         folders = [each.parent for each in twins + self._tree.includers.get(file.name, [])]
-        folders += [self._tree.top] if self._generator.config else []
+        above = list(file.parents[:3]) if read_front_matter(file) else []
+        folders += [self._tree.top] if self._generator.config else above
         return list(filter(os.path.exists, (absolute(each / path) for each in folders if path[:1] != "/")))
 
     def _routes(self, file: Path, path: str, starts: list[Path], names_file: bool) -> list[Route]:
@@ -126,18 +129,23 @@ class SourceSearch:
         return [steps[count:] for count in range(len(steps) + 1) if known.issuperset(steps[:count])]
 
     def _namesakes(self, path: str) -> list[Path]:
-        """The site's files and folders that have a path's last name, unless nothing explains its folder."""
-        tree, route = self._tree, route_of(path)
-        found = [each for each in self.named_like(route) if tree.folder in each.parents or tree.root_of(each)]
-        # Where an address starts is the host's affair, so only a folder after a known one can be wrong.
-        is_ours = self._generator.config or Path(path).suffix in MARKDOWN
-        is_placed = path[0] != "/" or (is_ours and any(map(self._is_folder, route[:-2])))
-        return found if len(route) < 2 or not is_placed or self._is_folder(route[-2]) else []
+        """The pages and the site's files that have a path's last name, unless nothing explains its folder."""
+        route, site = route_of(path), self._tree.folder
+        # Without a config file, where an address starts is the host's affair.
+        is_placed = path[0] != "/" or self._generator.config or (path.endswith(".md") and len(route) > 2)
+        folder = self._strange_folder(route[-2:]) if is_placed else None
+        if folder and not (self.named_like((folder,)) or self._is_named(folder, "added_folders")):
+            return []
+        return [each for each in self.named_like(route) if each.suffix in MARKUP or site in each.parents]
 
-    def _is_folder(self, step: str) -> bool:
-        """Whether the project has a folder or a page of this name, or its build may add one to addresses."""
-        is_added = skeleton(step) in self._setting_words or shared_pattern("added_folders").fullmatch(step)
-        return step == ".." or bool(is_added or self.named_like((step,)))
+    def _strange_folder(self, route: Route) -> str | None:
+        """The first folder of a route that none of the site's own addresses has."""
+        return next((each for each in route[:-1] if each not in self._folders), None)
+
+    def _is_named(self, folder: str, list_name: str) -> bool:
+        """Whether the project, or a list of generators.toml, names a folder."""
+        is_listed = shared_pattern(list_name).fullmatch(folder)
+        return bool(is_listed) or folder in self._tree.named or folder in self._tree.in_menus
 
     def named_like(self, route: Route) -> list[Path]:
         self._index()
@@ -149,34 +157,36 @@ class SourceSearch:
         route, start = route_of(place) if names_file or path[0] == "/" else route, route_of(root)
         is_inside = route[: len(start)] == start
         if path[0] == "/":
-            first = path.split("/")[1]
-            is_neighbour = shared_pattern("neighbours").fullmatch(first) and first not in self._prefix_words
-            is_inside = self._generator.has_host and f"{path}/".startswith(tree.published_at)
-            is_inside &= not is_neighbour or bool(self.named_like((first,)))
+            first = "".join(route_of(path)[:1])
+            is_ours = f"{path}/".startswith(tree.published_at)
+            is_ours &= not shared_pattern("neighbours").fullmatch(first)
+            is_inside = self._generator.has_host and (is_ours or first in self._folders)
         if not (place.is_relative_to(tree.top) if names_file else is_inside):
             return OUTSIDE
         steps = route[len(start) :] or route_of(path)
         texts = list(map("/".join, self._without_prefixes(steps)))
         is_address = path[0] == "/" or place.suffix not in MARKUP - HTML
-        is_named = is_address and any(map(shared_pattern("made", "(?:.*/)?(?:{})").fullmatch, texts))
-        is_named |= (is_address or self._generator.blind_endings) and any(map(self._named.fullmatch, texts))
-        if is_named or self._is_ignored(texts, place, root) or self._may_be_made(steps, place):
+        is_usual = is_address and any(map(shared_pattern("made", "(?:.*/)?(?:{})").fullmatch, texts))
+        if is_usual or self._is_ignored(texts, place, root) or self._may_be_made(steps, place):
             return MADE_IN_BUILD
         code, shown = (ReasonCode.NO_FILE, shown_path(place)) if names_file else (ReasonCode.NO_PAGE, path)
         return Finding(Verdict.NOT_FOUND, Reason(code, url=shown))
 
     def _may_be_made(self, steps: Route, place: Path) -> bool:
-        """Whether the build may make what is at an address: a script names it, or a plugin may fill its folder."""
-        tree, folders = self._tree, self._without_prefixes(steps)[-1][:-1]
-        new_folders = [each for each in folders if not self.named_like((each,))]
-        is_new = not self.named_like(steps)
-        is_filled = new_folders and is_new and tree.mentions("page_makers")
-        if is_filled or (place.suffix in ("", *MARKUP) and tree.lacks_sources):
+        """Whether the build may make a target: the project names it, or the first of its folders that is missing."""
+        tree, name = self._tree, place.name.lower()
+        is_open = not tree.open_folders.isdisjoint((*steps, "/" + "".join(steps[:1])))
+        if is_open or (place.suffix in ("", *MARKUP) and tree.lacks_sources):
             return True
+        is_prefixed = len(steps) > 2 and steps[1] in self._folders
+        if folder := self._strange_folder(steps[is_prefixed:]):
+            return self._is_named(folder, "neighbours")
+        names = {"/".join(("", *steps)[-2:]), "/".join(route_of(place)[-2:])}
+        names = {f"{place.stem.lower()}.html"} if place.suffix in MARKUP - HTML else names
         # Where the sources have a page of this name, a script that names it means that one.
-        endings = [] if new_folders and not is_new else [""] if place.suffix else MARKUP
-        names = [place.name.lower() + each for each in endings if route_of(place.name)]
-        return not tree.build_names.isdisjoint(names + new_folders)
+        if not any(map(tree.root_of, self.named_like(steps))):
+            names |= {name + each for each in ([""] if place.suffix else MARKUP)}
+        return bool(route_of(name)) and not names.isdisjoint(tree.named)
 
     def _is_ignored(self, texts: list[str], place: Path, root: Path) -> bool:
         """Whether git ignores a file that would answer for an address, as it does what a build makes."""
@@ -207,13 +217,14 @@ class SourceSearch:
             for each in set(routes[is_renamed:]):
                 self._by_route[each].append(file)
             names = [each[-1] for each in routes if each] + [file.name.partition(".")[0]] * bool(root)
-            # An address may hold a page's title or category, or a post's heading.
+            # An address may hold a page's title or category.
             names += (value for key, value in front if key in ("title", "category", "categories"))
-            names += re.findall("(?m)^# (.+)", start_of(file))[:1] if dict(front).keys() & _DATES else ()
             for name in set(map(skeleton, names)) - {""}:
                 self._by_last_name[name].append(file)
             for folder in file.parents[:3] if root else ():
-                self._by_last_name.setdefault(skeleton(folder.name), [folder])
+                self._by_last_name.setdefault(skeleton(_FILE_MARKS.sub("", folder.name)), [folder])
+            self._folders.update(*routes if root else ())
+        self._folders |= self._prefix_words
 
     @cached_property
     def _labels(self) -> dict[str, Path]:
@@ -224,11 +235,6 @@ class SourceSearch:
         return labels
 
     @cached_property
-    def _setting_words(self) -> set[str]:
-        texts = {self._tree.top.name, *(text for setting in self._tree.settings for text in setting)}
-        return {skeleton(part) for text in texts for part in (text, *re.split(r"[/.,\s]", text))}
-
-    @cached_property
     def _prefix_words(self) -> frozenset[str]:
         """The steps that may stand before a page's own path, such as `docs`, `v3` and `fa`."""
         words = {step for root in self._tree.roots for step in route_of(root.name)}
@@ -236,24 +242,3 @@ class SourceSearch:
             if shared_pattern("prefix_keys").search(name):
                 words.update(route_of(name.replace(".", "/")), route_of(value.replace("..", "")))
         return frozenset(words)
-
-    @cached_property
-    def _named(self) -> re.Pattern[str]:
-        """Matches the addresses that redirects name, or that a file like `[name].md` gives."""
-        settings, texts = [*self._tree.settings], [""]
-        for file in self._tree.files:
-            settings += read_config(file) if shared_pattern("address_files").fullmatch(file.name) else ()
-            if "[" in file.name and (root := self._tree.root_of(file)):
-                texts.append(str(file.relative_to(root)))
-        for name, value in settings:
-            if found := shared_pattern("address_keys").search(name):
-                texts += value, name[found.end() :]  # A table of redirects has the old address as its key.
-            elif shared_pattern("folder_keys").search(name):
-                texts.append(f"{value}/*")
-        steps = (
-            (".*" if _VARIABLE.fullmatch(step) else re.escape(step) for step in route_of(each))
-            for each in texts
-        )
-        # One that starts with a variable would excuse every link.
-        narrow = (each for each in map("/".join, steps) if not each.startswith(".*") and each.count(".*") < 4)
-        return re.compile("|".join(narrow).replace("/.*", "(?:/.*)?"))

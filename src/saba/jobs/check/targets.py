@@ -28,7 +28,7 @@ from saba.web.urls.redaction import without_credentials
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 _MOST_TWINS = 20
-_TEMPLATE = re.compile(r"\{\{|\{%|\$\{|<%|<\?")
+_TEMPLATE = re.compile(r'\{\{|\[\[|\{%|\$\{|<%|<\?|\\"')
 _AS_BROWSERS_READ = str.maketrans("\\", "/", "\t\n\r")
 INVALID = Finding(Verdict.UNREACHABLE, Reason(ReasonCode.INVALID_URL))
 
@@ -84,6 +84,9 @@ class Locator:
         if base:
             address = resolve(address, base) if address else normalise(base)
         resolver = Resolver(address) if address else None
+        # The links of a template or an example start from a page that we may not see.
+        is_part = suffix not in MARKDOWN and not self._lenient and self._tree_for(file, top).is_part(file)
+        part_doubt = ReasonCode.MADE_IN_BUILD if is_part else None
         for found in _distinct(document):
             reference = found.reference
             in_source = found.syntax in (LinkSyntax.DOCUMENT, LinkSyntax.LABEL, LinkSyntax.FILE)
@@ -92,41 +95,40 @@ class Locator:
                 suffix == ".adoc" and found.syntax != LinkSyntax.URL and not re.search("//|^data:", reference)
             )
             scheme = "" if is_name or found.syntax == LinkSyntax.LABEL else _scheme(reference)
+            # In prose, http://host:port and file:///path are examples.
+            is_prose = found.syntax == LinkSyntax.URL and suffix in MARKUP - HTML
             if _TEMPLATE.search(reference):
                 self.templates += 1
             elif reference.startswith("//") and not resolver:
                 yield web_link(found._replace(reference=f"https:{reference}"), name)
             elif found.bare or scheme in ("http", "https"):
                 link = self._published(web_link(found, name, resolver), file)
-                # In prose, http://host:port is an example.
-                is_example = (
-                    link.target is INVALID and found.syntax == LinkSyntax.URL and suffix in MARKUP - HTML
-                )
+                is_example = is_prose and link.target is INVALID
                 yield link._replace(target=unknown(ReasonCode.INVALID_URL)) if is_example else link
             elif scheme == "file":
                 local = re.sub(r"^file:(?://[^/]*)?", "", reference, flags=re.IGNORECASE)
-                yield Link(reference, _local(local, file, "/", False), name, found.line, found.doubt)
+                doubt = ReasonCode.OUTSIDE_PROJECT if is_prose else found.doubt
+                yield Link(reference, _local(local, file, "/", False), name, found.line, doubt)
             elif scheme or reference == "#":
                 continue
             elif resolver and not in_source and (base or reference[0] != "#"):
                 yield self._published(web_link(found, name, resolver), file)
             else:
                 target = self._target(found, file, base, top)
-                kinds = self._kinds(found, file, top, target)
-                yield Link(reference, target, name, found.line, found.doubt, kinds=kinds)
+                kinds, doubt = self._kinds(found, file, top, target), found.doubt or part_doubt
+                yield Link(reference, target, name, found.line, doubt, kinds=kinds)
 
     def _kinds(self, found: RawLink, file: Path, top: Path, target: Target | Finding) -> tuple[Kind, ...]:
         tree = self._projects.tree_of(file)
         if not tree and (self._as_code_host or file.suffix.lower() in HTML):
             return ()
-        is_lost = target.verdict in DEAD if isinstance(target, Finding) else not self.files.exists(target)
-        path = _path_and_fragment(found.reference)[0]
-        namesakes = self._search_for(file, top).named_like(route_of(path)) if is_lost else []
-        return kinds_of(found, file, tree.folder if tree else None, namesakes)
+        if target.verdict not in DEAD if isinstance(target, Finding) else self.files.exists(target):
+            return kinds_of(found, file, tree, [])
+        route = route_of(_path_and_fragment(found.reference)[0])
+        return kinds_of(found, file, tree, self._search(self._tree_for(file, top)).named_like(route), True)
 
-    def _search_for(self, file: Path, top: Path) -> SourceSearch:
-        tree = self._projects.tree_of(file) or self._plain_tree(repository_of(file.parent) or absolute(top))
-        return self._search(tree)
+    def _tree_for(self, file: Path, top: Path) -> SourceTree:
+        return self._projects.tree_of(file) or self._plain_tree(repository_of(file.parent) or absolute(top))
 
     def _target_of(self, reference: str, file: Path) -> Target | Finding | None:
         syntax = LinkSyntax.URL if file.suffix.lower() in HTML else LinkSyntax.FILE
@@ -140,12 +142,12 @@ class Locator:
             target = self._in_sources(tree, found, file)
             # The user may know of more than the config file tells.
             return plain if not self.files.exists(target) and self.files.exists(plain) else target
-        if not isinstance(plain, Target) or plain.served:
+        if not isinstance(plain, Target) or (plain.served and (self._root or self.files.exists(plain))):
             return plain
         if self.files.exists(plain):
             # A site's /docs/ need not be the repository's folder of that name.
             is_address = found.reference[0] == "/" and plain.fragment and not Path(plain.place).suffix
-            return OUTSIDE if is_address and read_front_matter(file) else plain
+            return OUTSIDE if is_address and self.files.check(plain).verdict in DEAD else plain
         if is_ignored(Path(plain.place), plain.place.endswith("/")) and not is_ignored(file):
             return MADE_IN_BUILD
         return (not self._as_code_host and self._for_unknown_generator(found, file, top)) or plain
@@ -180,20 +182,23 @@ class Locator:
     def _for_unknown_generator(self, found: RawLink, file: Path, top: Path) -> Finding | None:
         """The doubt about a link that fails on a code host, but that some generator would make work."""
         path = _path_and_fragment(found.reference)[0]
-        is_for_site = path.startswith("/") or (file.suffix.lower() in MARKDOWN and read_front_matter(file))
-        search = self._search_for(file, top)
+        is_for_site = path[:1] == "/" or file.suffix.lower() not in MARKDOWN or bool(read_front_matter(file))
+        search = self._search(self._tree_for(file, top))
         if not is_for_site and posixpath.splitext(path)[1] not in ("", *HTML):
             twins = search.from_twins(file, path) if route_of(file.name) else []
             return found_elsewhere(twins[0]) if twins else None
+        files = search.find(file, path or ".", found.syntax)
+        if file.suffix.lower() in HTML:  # A page among sources may link to one that is yet to be built.
+            is_source = isinstance(files, list) and files[0].suffix in MARKUP - HTML
+            return MADE_IN_BUILD if is_source else None
         # Many generators make a.md into a/, so that its relative addresses start one folder deeper.
         if is_for_site and os.path.isfile(deeper := absolute(f"{file.with_suffix('')}/{path}")):  # noqa: PTH113
             return found_elsewhere(deeper)
-        files = search.find(file, path or ".", found.syntax)
         if isinstance(files, list):
             return found_elsewhere(files[0])
         # No code host finds a page without its ending, so such a link was written for a site.
         is_for_site = is_for_site or Path(files.reason.url or "").suffix in MARKUP - HTML
-        return files if is_for_site and files.reason.code == ReasonCode.FOUND_ELSEWHERE else None
+        return files if is_for_site and files.verdict not in DEAD and files != OUTSIDE else None
 
     def _plain_target(self, found: RawLink, file: Path, base: str | None) -> Target | Finding:
         if found.syntax in (LinkSyntax.DOCUMENT, LinkSyntax.LABEL):
