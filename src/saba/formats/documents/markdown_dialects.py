@@ -4,6 +4,7 @@ Every step keeps the text's length and leaves each word in its place, so offsets
 """
 
 import re
+from collections import Counter
 from enum import StrEnum
 
 from saba.formats.documents.html import scan_html, unescape
@@ -163,7 +164,10 @@ def _note_insertions(document: DocumentBuilder, prose: str) -> None:
     # A tag that is closed again only wraps the page's own text.
     seen = {*_CLOSING.findall(prose), *imported}
     document.includes += imported.values()
-    for found in (each for each in _INSERTION.finditer(prose) if not each["ticks"]):
+    insertions = [each for each in _INSERTION.finditer(prose) if not each["ticks"]]
+    # One that is repeated gives each copy's anchor as an argument, if it makes any.
+    seen |= {name for name, uses in Counter(each["name"] for each in insertions).items() if name and uses > 2}
+    for found in insertions:
         file = next((each for each in _FILE_NAME.findall(found["rest"]) if "." in each), "")
         if file.endswith((".md", ".mdx", ".markdown")):
             document.includes.append(file)

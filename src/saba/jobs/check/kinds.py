@@ -45,9 +45,8 @@ def kinds_of(
     # Without a generator, no one reads a file's relative path in another way.
     elif path and (site or ending in ("", *HTML) or path.startswith("/")):
         starts = [path[: each.end()] for each in re.finditer("(?<=[^/])/(?=.)", path)][:_DEEPEST]
-        kinds += (
-            f"links that start with {each}" for each in starts or [path] * (not ending) if each.strip("./")
-        )
+        starts = starts or [path] * (not ending)
+        kinds += (f"links that start with {each}" for each in starts if each.strip("./"))
         # Every generator finds a source file by its relative path, so there is no such kind to misread.
         if ending not in MARKUP - HTML or path[0] == "/" or link.syntax != LinkSyntax.MARKUP:
             form = "" if not site else "absolute " if path[0] == "/" else "relative "

@@ -97,10 +97,8 @@ class SourceTree:
     @cached_property
     def named(self) -> set[str]:
         """The pieces of the paths that the project's settings, code and data hold, which its build may make."""
-        options, code = (
-            _OPTION.findall(self._text_of("option_files")),
-            self._text_of("code_files", "menu_files"),
-        )
+        options = _OPTION.findall(self._text_of("option_files"))
+        code = self._text_of("code_files", "menu_files")
         return _pieces_of_paths(f"{self._build_settings} {options} {self.top.name}/\n{code}")
 
     @cached_property
@@ -129,7 +127,7 @@ class SourceTree:
         found, inclusion = defaultdict(list), shared_pattern("inclusions", _MARK_AND_FILE)
         for page in islice((each for each in self.files if each.suffix in MARKUP - HTML), _MOST_SEARCHED):
             names = inclusion.findall(start_of(page, _LONGEST_SEARCHED))
-            for name in {page.resolve().name, *names} - {page.name}:
+            for name in {Path(os.path.realpath(page)).name, *names} - {page.name}:
                 found[name].append(page)
         return found
 

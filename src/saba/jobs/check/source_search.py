@@ -202,6 +202,7 @@ class SourceSearch:
         """Lists each file under its path, and under the addresses that its front matter gives it."""
         if self._by_route:
             return
+        outer = len(route_of(self._tree.top.parent))  # Steps that only tell where the project lies.
         for file in self._tree.files:
             root, route = self._tree.root_of(file), route_of(file)
             front = read_front_matter(file) if root and file.suffix.lower() in MARKDOWN | HTML else []
@@ -223,7 +224,7 @@ class SourceSearch:
                 self._by_last_name[name].append(file)
             for folder in file.parents[:3] if root else ():
                 self._by_last_name.setdefault(skeleton(_FILE_MARKS.sub("", folder.name)), [folder])
-            self._folders.update(*routes if root else ())
+            self._folders.update(*(each[outer:] for each in routes if root))
         self._folders |= self._prefix_words
 
     @cached_property
