@@ -195,9 +195,21 @@ PROJECTS = {
         {"/plugins": UNKNOWN, "/shop/any": UNKNOWN, "/docs/g/made": UNKNOWN, "/all": UNKNOWN, "/docs/g/gone": DEAD, "g/made.md": DEAD, "/other/any": DEAD},
     ),
     "a .gitignore among the pages, and a redirect of a whole folder": (
-        {"hugo.toml": "", "content/CLI/_index.md": "", "content/CLI/.gitignore": "Common/", "content/src/b.md": "", "static/_redirects": "/src/* https://a.ir/:splat"},
+        {"hugo.toml": "", "content/CLI/_index.md": "", "content/CLI/.gitignore": "Common/", "content/g/src/b.md": "",
+         "static/_redirects": "/src/* https://a.ir/:splat\n/g/* /en/g/:splat"},
         "content/a.md",
-        {"/cli/common/run/": UNKNOWN, "/cli/gone/": DEAD, "/src/any.go": UNKNOWN},
+        {"/cli/common/run/": UNKNOWN, "/cli/gone/": DEAD, "/src/any.go": UNKNOWN, "/g/gone/": DEAD},
+    ),
+    "a route that renders every page excuses none": (
+        {"astro.config.mjs": "", "src/pages/docs/[...slug].astro": "", "src/content/docs/b.md": ""}, "src/content/docs/a.md", {"/docs/b": OK, "/docs/gone": DEAD},
+    ),
+    "a folder that the build mounts or copies in": (
+        {"hugo.toml": "[[module.mounts]]\ntarget = 'content/g/cli'", "content/g/cli/_index.md": "", "content/inner.md": "", "Dockerfile.site": "COPY doc out/inner"},
+        "content/a.md",
+        {"/g/cli/run/": UNKNOWN, "/inner/crate/": UNKNOWN, "/g/gone/": DEAD},
+    ),
+    "a heading that a fence inside a component would swallow": (
+        {".vuepress/config.js": "", "b.md": "<code-block>\n```\n\n```\n</code-block>\n\n## After"}, "a.md", {"b.md#after": UNKNOWN, "b.md#gone": DEAD},
     ),
     "an address outside the site's base": (
         {"astro.config.mjs": "export default defineConfig({base: '/p'})", "src/content/docs/g/b.md": ""},

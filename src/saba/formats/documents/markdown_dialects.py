@@ -34,7 +34,7 @@ _CONTAINER = re.compile(r"""^([ \t>]*+)(!!! ?(?=\w)|\?\?\?\+? |===[+!]{0,2} (?=[
 # plain part of a heading, or of a name in a comment, template or component.
 _ALONE = re.compile(
     r"(?:^#+ |<h[1-6]>)([^{<\n]++)(?=[{<])|^(\w++):"
-    r"|(?:^(?!#[^&\n]*+$)|\|)(?:=== \":[\w-]+:)?([^|\n]{1,100}+)(?=\||$)",
+    r"|(?:^|\|)(?:=== \":[\w-]+:)?([^|\n]{1,100}+)(?=\||$)",
     re.M,
 )
 _IN_MARKUP = re.compile(r"(?:<!--|\{[{%/]|<[A-Z]|[:`]{3}\{)([^>\n]*)")

@@ -108,11 +108,14 @@ class SourceTree:
 
     @cached_property
     def open_folders(self) -> set[str]:
-        """The folders in which anything may answer: by `/old/*`, a file like `[name].md`, or a nested .gitignore."""
-        folders = {each.parent for each in self.files if self.root_of(each.parent)}
-        ignored = "\n".join(start_of(each / ".gitignore") for each in folders).lower()
-        names = {each.name for each in folders if any(each.glob("[[]*"))}
-        return names.union(_REDIRECTED.findall(self._text_of("redirect_files")), _IGNORED.findall(ignored))
+        """Where anything may answer, as `parent/name`: by `[name].md`, a .gitignore, `/old/*` or a mount."""
+        paths = self._values(r".*mounts\.target")
+        for folder in {each.parent for each in self.files if self.root_of(each.parent)}:
+            paths += (f"{folder}/{each}" for each in _IGNORED.findall(start_of(folder / ".gitignore")))
+            paths += [str(folder)] if any(folder.glob("[[][!.[]*")) else []
+        moved = _REDIRECTED.findall(self._text_of("redirect_files"))
+        paths += (each for each in moved if not any(Path(f"{root}{each}").is_dir() for root in self.roots))
+        return {"/".join(each.lower().split("/")[-2:]) for each in paths}
 
     @cached_property
     def lacks_sources(self) -> bool:

@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from saba.formats.documents.configs import read_front_matter
@@ -50,7 +51,7 @@ class SourceSearch:
         self._by_route: dict[Route, list[Path]] = defaultdict(list)
         self._by_last_name: dict[str, list[Path]] = defaultdict(list)  # Folders too.
         self._own_route: dict[Path, Route] = {}
-        self._folders = {".."}  # The steps of the site's own addresses.
+        self._folders = {".."}  # The folders of the site's own addresses.
 
     def find(self, file: Path, written: str, syntax: LinkSyntax) -> list[Path] | Finding:
         """The files that a path in `file` may mean, the nearest first; or else why there is none."""
@@ -167,19 +168,24 @@ class SourceSearch:
         texts = list(map("/".join, self._without_prefixes(steps)))
         is_address = path[0] == "/" or place.suffix not in MARKUP - HTML
         is_usual = is_address and any(map(shared_pattern("made", "(?:.*/)?(?:{})").fullmatch, texts))
-        if is_usual or self._is_ignored(texts, place, root) or self._may_be_made(steps, place):
+        if (
+            is_usual
+            or self._is_ignored(texts, place, root)
+            or self._may_be_made(route_of(path), steps, place)
+        ):
             return MADE_IN_BUILD
         code, shown = (ReasonCode.NO_FILE, shown_path(place)) if names_file else (ReasonCode.NO_PAGE, path)
         return Finding(Verdict.NOT_FOUND, Reason(code, url=shown))
 
-    def _may_be_made(self, steps: Route, place: Path) -> bool:
+    def _may_be_made(self, written: Route, steps: Route, place: Path) -> bool:
         """Whether the build may make a target: the project names it, or the first of its folders that is missing."""
         tree, name = self._tree, place.name.lower()
-        is_open = not tree.open_folders.isdisjoint((*steps, "/" + "".join(steps[:1])))
+        pairs = map("/".join, (*pairwise(("", *steps)), *pairwise(route_of(place))))
+        is_open = not tree.open_folders.isdisjoint(pairs)
         if is_open or (place.suffix in ("", *MARKUP) and tree.lacks_sources):
             return True
-        is_prefixed = len(steps) > 2 and steps[1] in self._folders
-        if folder := self._strange_folder(steps[is_prefixed:]):
+        is_prefixed = len(written) > 2 and written[1] in self._folders
+        if folder := self._strange_folder(written[is_prefixed:]):
             return self._is_named(folder, "neighbours")
         names = {"/".join(("", *steps)[-2:]), "/".join(route_of(place)[-2:])}
         names = {f"{place.stem.lower()}.html"} if place.suffix in MARKUP - HTML else names
@@ -224,7 +230,8 @@ class SourceSearch:
                 self._by_last_name[name].append(file)
             for folder in file.parents[:3] if root else ():
                 self._by_last_name.setdefault(skeleton(_FILE_MARKS.sub("", folder.name)), [folder])
-            self._folders.update(*(each[outer:] for each in routes if root))
+            if root and "[" not in file.name:
+                self._folders.update(route_of(file.parent)[outer:], *(each[outer:-1] for each in routes))
         self._folders |= self._prefix_words
 
     @cached_property
