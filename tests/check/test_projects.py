@@ -139,6 +139,11 @@ PROJECTS = {
         "docs/a.md",
         {"/blog/2020/01/02/my-first-post/": UNKNOWN, "/blog/gone/": DEAD},
     ),
+    "a post's address from its title, and a page of includes": (
+        {"hugo.toml": "", "content/blog/p.md": "+++\ntitle = '4 Reasons Why'\n+++\n", "content/b.md": "# B\n## C\n!!!include(content/in.md)!!!", "content/in.md": "## In"},
+        "content/a.md",
+        {"/blog/4-reasons-why/": UNKNOWN, "/b/#in": OK, "/b/#gone": DEAD},
+    ),
     "a folder of terms": ({"hugo.toml": "[taxonomies]\nx = 'series'"}, "content/a.md", {"/series/go/": UNKNOWN, "/other/go/": DEAD}),
     "a code host's own anchors": (
         {"b.md": "# A\n<a name=Q></a>"}, "a.md", {"b.md#q": OK, "b.md#user-content-a": OK, "#readme": OK, "b.md#user-content-b": DEAD},

@@ -46,8 +46,9 @@ _TEMPLATE_CODE = re.compile(
 _CODE_SPAN = r"(?<![`\\])(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++){1,200}+(?P=ticks)"
 # What a build replaces with other text: an include, or a template, shortcode or component that starts a line.
 _INSERTION = re.compile(
-    rf"""{_CODE_SPAN}|(?:--8<--|(?:<!--|\{{[{{%][<%-]?) *+[@#]?(?=include|cmdrun)|\{{!(?=[^\n!]++!\}})"""
-    r"""|^::: +(?=\w+\.\w)|^[ \t]*+(?:\{\{[<%]? *+#?|\{%-?|<(?=[A-Z][a-z]|[A-Z]+[a-z]|\w+-)|::(?=\w)) *+"""
+    rf"""{_CODE_SPAN}|(?:--8<--|(?:<!--|!!!|\{{[{{%][<%-]?) *+[@#]?(?=include|cmdrun)"""
+    r"""|\{!(?=[^\n!]++!\})|^::: +(?=\w+\.\w)"""
+    r"""|^[ \t]*+(?:\{\{[<%]? *+#?|\{%-?|<(?=[A-Z][a-z]|[A-Z]+[a-z]|\w+-)|::(?=\w)) *+"""
     r"""(?P<name>\w(?:/?[\w.-])*+))(?P<rest>.*+(?:\n[ \t]++[\w:-]++=.*+)*+)""",
     re.MULTILINE,
 )

@@ -225,7 +225,8 @@ class SourceSearch:
                 self._by_route[each].append(file)
             names = [each[-1] for each in routes if each] + [file.name.partition(".")[0]] * bool(root)
             # An address may hold a page's title or category.
-            names += (value for key, value in front if key in ("title", "category", "categories"))
+            titles = (value for key, value in front if key in ("title", "category", "categories"))
+            names += ("".join(route_of(each.replace(" ", "-"))) for each in titles)
             for name in set(map(skeleton, names)) - {""}:
                 self._by_last_name[name].append(file)
             for folder in file.parents[:3] if root else ():
