@@ -61,9 +61,9 @@ def _matching(folder: Path, globs: Iterable[str]) -> list[Path]:
     return [folder / name for each in globs for name in sorted(glob(each, root_dir=folder))]  # noqa: PTH207
 
 
-def _pieces_of_paths(text: str) -> set[str]:
-    """Each step of the paths in a text, and each pair of steps: `a`, `b.md` and `a/b` for `a/b.md`."""
-    paths = [path.split("/") for path in set(_PATH.findall(text.lower()))]
+def _pieces_of_paths(found: Iterable[str], more: str) -> set[str]:
+    """Each step and pair of steps of some paths, and of those in a text: `a`, `b.md` and `a/b` for `a/b.md`."""
+    paths = [path.lower().split("/") for path in {*found, *_PATH.findall(more)}]
     pairs = (f"{folder}/{name.partition('.')[0]}" for steps in paths for folder, name in pairwise(steps))
     return {*pairs, *(step for steps in paths for step in steps)}
 
@@ -92,19 +92,19 @@ class SourceTree:
     @cached_property
     def theme_anchors(self) -> set[str]:
         """The skeletons of the ids and headings that the site's own layouts and plugins may add to any page."""
-        return set(map(slugs.skeleton, _ID_OR_HEADING.findall(self._text_of("theme_files"))))
+        return set(map(slugs.skeleton, self._found_in("theme_files", _ID_OR_HEADING)))
 
     @cached_property
     def named(self) -> set[str]:
         """The pieces of the paths that the project's settings, code and data hold, which its build may make."""
-        options = _OPTION.findall(self._text_of("option_files"))
-        code = self._text_of("code_files", "menu_files")
-        return _pieces_of_paths(f"{self._build_settings} {options} {self.top.name}/\n{code}")
+        in_code = self._found_in("code_files", _PATH, "menu_files")
+        options = self._found_in("option_files", _OPTION)
+        return _pieces_of_paths(in_code, f"{self._build_settings} {options} {self.top.name}/")
 
     @cached_property
     def in_menus(self) -> set[str]:
         """The same for its menus, which may keep the name of a page that was deleted."""
-        return _pieces_of_paths(f"{self.settings}\n{self._text_of('menu_files')}")
+        return _pieces_of_paths(self._found_in("menu_files", _PATH), str(self.settings))
 
     @cached_property
     def open_folders(self) -> set[str]:
@@ -113,7 +113,7 @@ class SourceTree:
         for folder in {each.parent for each in self.files if self.root_of(each.parent)}:
             paths += (f"{folder}/{each}" for each in _IGNORED.findall(start_of(folder / ".gitignore")))
             paths += [str(folder)] if any(folder.glob("[[][!.[]*")) else []
-        moved = _REDIRECTED.findall(self._text_of("redirect_files"))
+        moved = self._found_in("redirect_files", _REDIRECTED)
         paths += (each for each in moved if not any(Path(f"{root}{each}").is_dir() for root in self.roots))
         return {"/".join(each.lower().split("/")[-2:]) for each in paths}
 
@@ -151,13 +151,14 @@ class SourceTree:
         """Whether a setting matches a list of generators.toml."""
         return any(shared_pattern(list_name).search("=".join(each)) for each in self._build_settings)
 
-    def _text_of(self, list_name: str, *but: str) -> str:
-        """Joins the files whose paths match one list of generators.toml and no other, the site's own first."""
+    def _found_in(self, list_name: str, pattern: re.Pattern[str], *but: str) -> set[str]:
+        """Searches the files whose paths match one list of generators.toml and no other, the site's own first."""
         start, others = len(str(self.top)), [shared_pattern(each) for each in ("unsearched", *but)]
         files = (each for each in self.files if shared_pattern(list_name).search(str(each), start))
         kept = [each for each in files if not any(other.search(str(each), start) for other in others)]
         kept.sort(key=lambda each: (self.folder not in each.parents, len(each.parts)))
-        return "\n".join(start_of(each, _LONGEST_SEARCHED) for each in kept[:_MOST_SEARCHED])
+        texts = (start_of(each, _LONGEST_SEARCHED) for each in kept[:_MOST_SEARCHED])
+        return {each for text in texts for each in pattern.findall(text)}
 
     def _values(self, key: str | None) -> list[str]:
         return [value for name, value in self.settings if key and value and re.fullmatch(key, name)]
