@@ -105,8 +105,10 @@ class SourceSearch:
         """Finds what a path names from a page that includes its file, from a namesake, or from a folder above."""
         twins = [each for each in self.named_like(route_of(file)) if each.name == file.name]
         folders = [each.parent for each in twins + self._tree.includers.get(file.name, [])]
-        above = list(file.parents[:3]) if read_front_matter(file) else []
-        folders += [self._tree.top] if self._generator.config else above
+        if self._generator.config:
+            folders.append(self._tree.top)
+        elif read_front_matter(file):
+            folders += file.parents[:3]
         return list(filter(os.path.exists, (absolute(each / path) for each in folders if path[:1] != "/")))
 
     def _routes(self, file: Path, path: str, starts: list[Path], names_file: bool) -> list[Route]:
@@ -180,14 +182,15 @@ class SourceSearch:
     def _may_be_made(self, written: Route, steps: Route, place: Path) -> bool:
         """Whether the build may make a target: the project names it, or the first of its folders that is missing."""
         tree, name = self._tree, place.name.lower()
-        pairs = map("/".join, (*pairwise(("", *steps)), *pairwise(route_of(place))))
+        as_address, as_file = ("", *steps), route_of(place)
+        pairs = map("/".join, (*pairwise(as_address), *pairwise(as_file)))
         is_open = not tree.open_folders.isdisjoint(pairs)
         if is_open or (place.suffix in ("", *MARKUP) and tree.lacks_sources):
             return True
         is_prefixed = len(written) > 2 and written[1] in self._folders
         if folder := self._strange_folder(written[is_prefixed:]):
             return self._is_named(folder, "neighbours")
-        names = {"/".join(("", *steps)[-2:]), "/".join(route_of(place)[-2:])}
+        names = {"/".join(as_address[-2:]), "/".join(as_file[-2:])}
         names = {f"{place.stem.lower()}.html"} if place.suffix in MARKUP - HTML else names
         # Where the sources have a page of this name, a script that names it means that one.
         if not any(map(tree.root_of, self.named_like(steps))):
