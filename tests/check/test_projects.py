@@ -226,6 +226,44 @@ PROJECTS = {
         "docs/a.md",
         {"b.md#a-is-new": OK, "b.md#raw": UNKNOWN, "b.md#__tabbed_1_2": OK, "b.md#gone": DEAD, "c.md#any": UNKNOWN},
     ),
+    "a link to the folder's own page": (
+        {"_config.yml": "", "g/index.md": "# Home\n## There"}, "g/a.md", {"index#there": OK, "index#gone": DEAD},
+    ),
+    "an address that ends in a slash, from a page that became a folder": (
+        {"docusaurus.config.js": "", "docs/g/b.md": "# B"}, "docs/g/a.md", {"../b/#b": OK, "../b/#gone": DEAD, "../gone/": DEAD},
+    ),
+    "docusaurus 1": (
+        {"website/siteConfig.js": "", "docs/b.md": "# B"}, "docs/a.md", {"b.html#b": OK, "/docs/b": OK, "b.html#gone": DEAD, "gone.html": DEAD},
+    ),
+    "a folder for each page, and an id in brackets": (
+        {"next.config.js": "", "app/g/page.mdx": "## Long title [#short]", "app/api/[name]/page.tsx": ""},
+        "app/page.mdx",
+        {"/g#short": OK, "/g#gone": DEAD, "/api/any": UNKNOWN, "/gone": DEAD},
+    ),
+    "anchors that components put together": (
+        {"docusaurus.config.js": "", "src/components/Props.tsx": "<h3 id={`prop-${name}`}>", "docs/b.mdx": '<Call path="/api/x" method="get">\n\n</Call>'},
+        "docs/a.md",
+        {"b.mdx#prop-size": UNKNOWN, "b.mdx#get-api-x": UNKNOWN, "b.mdx#tab/net": OK, "b.mdx#put-api-x": DEAD, "b.mdx#props": DEAD},
+    ),
+    "a page that waits for its text, and one that has moved": (
+        {"book.toml": "", "src/cli.md": "# CLI\n\n<!-- The build adds the rest. -->", "src/old.md": "# Old\n\nThis page has moved."},
+        "src/a.md",
+        {"cli.md#run": UNKNOWN, "old.md#run": DEAD},
+    ),
+    "includes within includes, from the generator's own folder": (
+        {"_config.yml": "", "b.md": "# B\n## C\n{% include one.md %}\n\n{% include code_example name='x' %}", "_includes/one.md": "{% include two.md %}",
+         "_includes/two.md": "## Two\n{% include one.md %}"},
+        "a.md",
+        {"b.md#two": OK, "b.md#gone": DEAD},
+    ),
+    "an included file with its page's own name": (
+        {".vitepress/config.ts": "", "core/c/b.md": "# B\n## C\n<!-- @include: @shared/c/b.md -->", "shared/c/b.md": "## In"},
+        "a.md",
+        {"/core/c/b#in": OK, "/core/c/b#gone": DEAD},
+    ),
+    "a host may add to the start of an address, but not to its middle": (
+        {".git/HEAD": "", "d/g/b.md": ""}, "d/a.md", {"/prefix/g/b": UNKNOWN, "/g/old/b": DEAD},
+    ),
     "a damaged config file": (
         {"mkdocs.yml": "a: [" * 5000, "docs/b.md": "---\na: &a [*a]\n---\n"},
         "docs/a.md",
@@ -358,7 +396,7 @@ def test_a_symbolic_link_publishes_a_page_in_another_folder():
 
 
 def test_html_among_sources_may_link_to_a_page_that_is_yet_to_be_built():
-    links = '<a href="b.html"> <a href="gone.html">'
+    links = '<body><a href="b.html"> <a href="gone.html">'
     write({".git/HEAD": "", "book.toml": "", "src/b.md": "", "src/a.html": links, "tmpl/t.html": links})
     assert verdicts("src/a.html") == {"b.html": UNKNOWN, "gone.html": DEAD}
     assert set(verdicts("tmpl").values()) == {UNKNOWN}
@@ -669,7 +707,7 @@ def test_an_address_may_lead_to_a_neighbour_on_the_same_host():
 
 
 def test_antoras_other_versions_and_its_host_are_out_of_sight():
-    write({"antora.yml": "", "modules/ROOT/pages/a.adoc": "xref:2.0@b.adoc[] link:/any/[] image:i@2x.png[]"})
+    write({"antora.yml": "", "modules/ROOT/pages/a.adoc": "xref:2.0@b[] link:/any/[] image:i@2x.png[]"})
     assert verdicts(".") == {"2.0@b.adoc": UNKNOWN, "/any/": UNKNOWN, "i@2x.png": DEAD}
 
 
@@ -740,6 +778,53 @@ def test_unknown_links_do_not_hide_a_kind_that_fails_wholesale():
 def test_a_page_is_not_included_by_a_page_that_includes_a_namesake():
     write({"_config.yml": "", "v2/s3.md": "## Keys\n{% include s3.md %}", "s3.md": "[x](#keys)"})
     assert verdicts("s3.md") == {"#keys": DEAD}
+
+
+def test_placeholders_and_the_links_of_blank_forms_are_not_dead():
+    write(
+        {"hugo.toml": "", "content/a.md": linking(["@REPO_URL@a.py", "/p/<name>/", "$HOME/a", "/p/{name}"])}
+    )
+    write({"content/adr/template.md": "[x](0005-example.md)", "content/g/template.md": "[x](gone.md)"})
+    write({"content/demo.html": '<Button href="#modal">'})
+    assert verdicts("content") == {"0005-example.md": UNKNOWN, "gone.md": DEAD}
+    write({"content/demo.html": '<a href="#modal">'})
+    assert verdicts("content/demo.html") == {"#modal": UNKNOWN}
+
+
+def test_a_built_sites_folder_of_templates_is_checked():
+    write({".git/HEAD": "", "site/g/templates/a.html": '<body><a href="gone.html">'})
+    assert verdicts("site") == {"gone.html": UNKNOWN}
+    write({"site/index.html": "<body>{{ title }}"})
+    assert verdicts("site") == {"gone.html": UNKNOWN}
+    write({"site/index.html": "<body>Home"})
+    assert verdicts("site") == {"gone.html": DEAD}
+
+
+def test_a_hugo_reference_may_hold_spaces():
+    links = {"/First Steps/b.md": OK, "/First Steps/gone.md": DEAD}
+    write({"hugo.toml": "", "content/First Steps/b.md": ""})
+    write({"content/a.md": linking(links, '[x]({{{{< ref "{}" >}}}})')})
+    assert verdicts("content") == links
+
+
+@pytest.mark.parametrize(("count", "ending", "verdict"), [(2, "", DEAD), (3, "", UNKNOWN), (3, ".png", DEAD)])
+def test_a_folder_of_pages_to_which_no_address_works_is_taken_to_be_generated(count, ending, verdict):
+    write({"hugo.toml": "", "content/a.md": linking(f"/classes/c{n}{ending}" for n in range(count))})
+    assert set(verdicts("content").values()) == {verdict}
+
+
+def test_pages_that_match_nothing_fail_where_the_others_are_found_by_their_endings():
+    write({".git/HEAD": "", **{f"site/text/g/p{n}.md": "" for n in range(20)}})
+    write(
+        {"site/text/a.md": linking([*(f"/g/p{n}" for n in range(20)), *(f"/g/gone{n}" for n in range(12))])}
+    )
+    assert len(saba.check("site", offline=True).failed) == 12
+
+
+def test_links_written_for_pages_that_become_folders_are_unknown():
+    write({".vitepress/config.ts": "", "g/ok.md": linking(f"p{n}.md" for n in range(5))})
+    write({f"g/p{n}.md": f"[x](../p{(n + 1) % 5}.md) [x](../gone.md)" for n in range(5)})
+    assert {link.url for link in saba.check("g", offline=True).failed} == {"../gone.md"}
 
 
 def test_a_badge_or_a_playground_adds_no_anchor():

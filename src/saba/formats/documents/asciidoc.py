@@ -122,7 +122,7 @@ class _AsciiDocReader:
 
 def _cross_reference(target: str) -> str:
     file, mark, anchor = target.strip().partition("#")
-    if not mark and not file.endswith((".adoc", ".asciidoc")) and "$" not in file:
+    if not mark and not file.endswith((".adoc", ".asciidoc")) and not re.search("[$@]", file):
         return f"#{file}"
-    ending = ".adoc" if file and "." not in file.rpartition("/")[2] else ""
+    ending = ".adoc" if file and "." not in re.split("[/@]", file)[-1] else ""
     return f"{file}{ending}{mark if anchor else ''}{anchor}"

@@ -26,7 +26,7 @@ _OWN_ID = re.compile(
     r"""(?:(?<! ) *+)?\{(?::|/\*)? *+(?:(?:\.[\w-]++|(?!id=)[\w-]++=(?:"[^"{}]*+"|[^\s{}]*+)) ++)*+"""
     r"""(?:#|id=["']?)([^\s{}"']+)[^{}]*\}"""
 )
-_LONE_NAME = re.compile(r"\{[/*: ]*+([\w-]++)[/* ]*+\}")
+_LONE_NAME = re.compile(r"(?:\{[/*: ]*+|\[#)([\w-]++)[/* ]*+[]}]")
 _ATTRIBUTES = re.compile(r"(?<! ) ++\{(?::? *+(?:\.|[\w-]+=)|/)[^{}]*\} *$")
 # A template in a heading, or the name of a cross-reference, is no part of its anchor.
 _TEMPLATE = re.compile(r"\{\{?[{%][^{}]*+\}+|\]\[[\w.-]*+\]")

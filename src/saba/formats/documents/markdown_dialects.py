@@ -6,6 +6,7 @@ Every step keeps the text's length and leaves each word in its place, so offsets
 import re
 from collections import Counter
 from enum import StrEnum
+from itertools import chain
 
 from saba.formats.documents.html import scan_html, unescape
 from saba.formats.documents.parsed import DocumentBuilder, LinkSyntax
@@ -54,10 +55,11 @@ _INSERTION = re.compile(
 )
 _CLOSING = re.compile(r"(?:</|\{\{[<%] */ *|\{%-? *end)([\w./-]+)")
 _IMPORT = re.compile(r"""^import (\w++).* ["']([^"']+\.mdx?)["']""", re.MULTILINE)
-_NO_TEXT = re.compile("|".join(GENERATOR_LISTS["textless_tags"]), re.IGNORECASE)
+adds_no_text = re.compile("|".join(GENERATOR_LISTS["textless_tags"]), re.IGNORECASE).fullmatch
 _FILE_NAME = re.compile(r"(?<![\w./@-])[\w./@-]++(?<=\w)")
 _HUGO_REFERENCE = re.compile(
-    r"""<!--.{0,2000}?-->|\{\{[<%] *(?:rel)?ref +(?:path=)?["`]?((?:[^\s"`>%]|%(?!\}))++)[^{}\n]*+\}\}(#[^\s)"]+)?"""
+    r"""<!--.{0,2000}?-->|\{\{[<%] *(?:rel)?ref +(?:path=)?["`]?"""
+    r"""((?:(?<=")[^"\n{}]++(?=")|[^\s"`>%]|%(?!\}))++)[^{}\n]*+\}\}(#[^\s)"]+)?"""
 )
 _FENCE = re.compile(
     r"^[ \t>]*+(?:[-*+] +|\d{1,9}[.)] +)*+(?:(`{3,}+)([^`\n]*)|(~{3,}+|:{3,}+(?=\{))(.*))$", re.M
@@ -93,7 +95,9 @@ def blank(text: str) -> str:
 def to_commonmark(document: DocumentBuilder, dialect: Dialect) -> str:
     """Gives a document's text with what only its dialect has blanked or rewritten."""
     text = document.text
-    names = (name for words in _IN_MARKUP.findall(text) for name in _NAME.findall(words))
+    tags = [_NAME.findall(words) for words in _IN_MARKUP.findall(text)]
+    values = [[name for name in tag if name[0] == '"'] for tag in tags]
+    names = chain(*tags, map("".join, values), ("".join(each[::-1]) for each in values))
     document.possible_anchors.update(map(skeleton, {*names, *map("".join, _ALONE.findall(text))}))
     if front := FRONT_MATTER.match(text):
         text = blank(front[0]) + text[front.end() :]
@@ -173,7 +177,11 @@ def _note_insertions(document: DocumentBuilder, prose: str) -> None:
         if file.endswith((".md", ".mdx", ".markdown")):
             document.includes.append(file)
         elif found["name"] not in seen:
-            document.partial |= not any(map(_NO_TEXT.fullmatch, (found["name"] or "", file)))
+            name = (
+                found["name"]
+                or found["rest"].partition("=")[0].removeprefix("include").strip().partition(" ")[0]
+            )
+            document.partial |= not any(map(adds_no_text, (name, file)))
 
 
 def _without_fences(document: DocumentBuilder, text: str, dialect: Dialect) -> str:

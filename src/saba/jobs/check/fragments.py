@@ -63,11 +63,13 @@ def missing_anchor(fragment: str, page: ParsedDocument, shown_by: ShownBy = "bro
 
 
 def _is_nested(name: str, page: ParsedDocument) -> bool:
-    """Whether a name joins a heading's to that of a tab or section, as some generators' anchors do."""
-    known, marks = _by_letters(page), re.finditer("-", name[:200])
+    """Whether a name joins a heading's to that of a tab or section, or starts as a component's ids do."""
+    known, possible, marks = _by_letters(page), page.possible_anchors, re.finditer("[-_]", name[:200])
     halves = ((skeleton(name[: mark.start()]), skeleton(name[mark.end() :])) for mark in marks)
     return any(
-        end and start in known and (end in known or end in page.possible_anchors) for start, end in halves
+        (start and start + ANY_ANCHOR in possible)
+        or (end and start in known and (end in known or end in possible))
+        for start, end in halves
     )
 
 

@@ -1,6 +1,7 @@
 """Looks up links to files on this machine, as a static host would answer them."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import cache, lru_cache
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from saba.formats.documents.configs import read_front_matter, start_of
 from saba.formats.documents.html import anchors_in_script
+from saba.formats.documents.markdown_dialects import adds_no_text
 from saba.formats.documents.parsed import ParsedDocument
 from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP
 from saba.formats.documents.slugs import skeleton
@@ -22,17 +24,21 @@ from saba.records.reason_codes import ReasonCode
 from saba.records.reasons import Reason
 from saba.records.rows import SabaError, Verdict
 
-_MOST_REFRESHES = 5
+_MOST_REFRESHES, _LONGEST_STUB = 5, 1000
+_STUB = re.compile(r"(?m)^<!--|generat", re.IGNORECASE)
 _INDEX_PAGES = ("index.html", "index.htm")
 _INDEX_SOURCES = ("README.md", "index.md", "readme.md")
 _Locate = Callable[[str, Path], Target | Finding | None]
+_FilesAt = Callable[[str, Path], list[Path]]
 
 
 class LocalFiles:
-    """Checks local targets. `locate` gives the target of an address that stands in a file."""
+    """Checks local targets. `locate` gives the target of an address in a file, and `files_at` what an include means."""
 
-    def __init__(self, settings: CheckSettings, projects: Projects, locate: _Locate) -> None:
-        self._projects, self._locate = projects, locate
+    def __init__(
+        self, settings: CheckSettings, projects: Projects, locate: _Locate, files_at: _FilesAt
+    ) -> None:
+        self._projects, self._locate, self._files_at = projects, locate, files_at
         self._in_script = cache(lambda path: anchors_in_script(start_of(path)))
         self._whole_page = lru_cache(maxsize=8)(self._with_all_it_takes_in)
         self._endings = [f".{each.lstrip('.')}" for each in listed(settings.fallback_extensions)]
@@ -77,21 +83,26 @@ class LocalFiles:
     def _with_all_it_takes_in(self, path: Path, page: ParsedDocument) -> ParsedDocument:
         tree, whole = self._projects.tree_of(path), deepcopy(replace(page, links=[]))
         whole.possible_anchors.update(tree.theme_anchors if tree else ())
-        # A script that names a page with only a title is likely to fill it.
-        is_stub = tree and len({*map(skeleton, page.anchors)}) < 2 and path.name.lower() in tree.named
-        whole.partial |= bool(is_stub or page.is_part or (tree and tree.is_part(path)))
-        for file in (self._file_at(each, path) for each in page.includes):
-            part = (file and self._anchors_of(file)) or ParsedDocument(partial=True)
-            whole.anchors |= part.anchors
-            whole.possible_anchors |= part.possible_anchors
-            whole.partial |= part.partial or bool(part.includes)
-        for file in filter(None, (self._file_at(each, path) for each in page.scripts)):
+        if tree and len({*map(skeleton, page.anchors)}) < 2:
+            # A page with only a title is filled by the build, if it says so or a script names it.
+            whole.partial |= (
+                bool(_STUB.search(start_of(path, _LONGEST_STUB))) or path.name.lower() in tree.named
+            )
+        whole.partial |= bool(page.is_part or (tree and tree.is_part(path)))
+        waiting, seen = [(each, path) for each in page.includes], {path}
+        for reference, includer in waiting:
+            files = {*self._files_at(reference, includer)}
+            whole.partial |= not (files or adds_no_text(reference))
+            for file in files - seen:
+                part = self._anchors_of(file) or ParsedDocument(partial=True)
+                whole.anchors |= part.anchors
+                whole.possible_anchors |= part.possible_anchors
+                whole.partial |= part.partial
+                waiting += ((each, file) for each in part.includes)
+            seen |= files
+        for file in (file for each in page.scripts for file in self._files_at(each, path)):
             whole.possible_anchors |= self._in_script(file)
         return whole
-
-    def _file_at(self, reference: str, path: Path) -> Path | None:
-        target = self._locate(reference, path)
-        return Path(target.place) if isinstance(target, Target) and os.path.isfile(target.place) else None  # noqa: PTH113
 
     def _anchors_of(self, path: Path) -> ParsedDocument | None:
         try:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
 
 import msgspec
@@ -73,6 +73,25 @@ def unknown(code: ReasonCode, **details: Any) -> Finding:
 MADE_IN_BUILD, OUTSIDE = unknown(ReasonCode.MADE_IN_BUILD), unknown(ReasonCode.OUTSIDE_PROJECT)
 
 
+class Sign(Enum):
+    """What makes a group of failing links suspect."""
+
+    PATHS = auto()  # Most of their targets are missing.
+    FOLDER = auto()  # The same, for links into one folder.
+    ANCHORS = auto()  # Most of their anchors are.
+    SPELLING = auto()  # Their anchors are there in another spelling.
+    START = auto()  # They would work if they started in another folder.
+    MENU = auto()  # A menu names their missing pages.
+
+
+class Kind(NamedTuple):
+    """A group of one site's links that are read alike, and so stand or fall together."""
+
+    name: str
+    sign: Sign = Sign.PATHS
+    site: str = ""
+
+
 class Link(NamedTuple):
     """One link where it was written, with its target, or with its finding if that is known at once."""
 
@@ -82,7 +101,7 @@ class Link(NamedTuple):
     line: int | None = None
     doubt: ReasonCode | None = None  # Why it may have been misread, and so is never dead.
     has_password: bool = False  # Which `url` leaves out.
-    kinds: tuple[tuple[str, str], ...] = ()  # Each group of links that are read like it, and its site.
+    kinds: tuple[Kind, ...] = ()
 
 
 class CheckedLink(msgspec.Struct, frozen=True):

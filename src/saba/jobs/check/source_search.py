@@ -18,8 +18,9 @@ from saba.formats.documents.parsed import LinkSyntax
 from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP
 from saba.formats.documents.slugs import skeleton
 from saba.jobs.check.folders import absolute, is_ignored, shown_path
-from saba.jobs.check.projects import Projects, SourceTree, shared_pattern
+from saba.jobs.check.projects import Projects
 from saba.jobs.check.records import MADE_IN_BUILD, OUTSIDE, Finding, unknown
+from saba.jobs.check.source_trees import SourceTree, shared_pattern
 from saba.records.reason_codes import ReasonCode
 from saba.records.reasons import Reason
 from saba.records.rows import SabaError, Verdict
@@ -116,6 +117,10 @@ class SourceSearch:
         own, is_deeper = self._own_route.get(file, route_of(file)), self._generator.folder_urls
         page = own if is_deeper or not route_of(file.name) else own[:-1]
         routes = [] if path[0] == "/" else [route_of(Path("/", *page, path))]
+        if routes == [own] and not path.endswith(("/", ".")):  # `index` is the folder's page, not this one.
+            routes = [route_of(file.parent / path)]
+        if routes and path[-1] == "/" and not is_deeper:  # Such a site may well make folders of its pages.
+            routes.append(route_of(Path("/", *own, path)))
         if len(starts) == 1:
             # A page's own files may lie among the static ones.
             root = self._tree.root_of(file) or file.parent
@@ -134,12 +139,18 @@ class SourceSearch:
     def _namesakes(self, path: str) -> list[Path]:
         """The pages and the site's files that have a path's last name, unless nothing explains its folder."""
         route, site = route_of(path), self._tree.folder
-        # Without a config file, where an address starts is the host's affair.
-        is_placed = path[0] != "/" or self._generator.config or (path.endswith(".md") and len(route) > 2)
+        # Without a config file, where an address starts is the host's affair, but not how it goes on.
+        is_placed = path[0] != "/" or self._generator.config or self.named_like(route[:-2])
         folder = self._strange_folder(route[-2:]) if is_placed else None
         if folder and not (self.named_like((folder,)) or self._is_named(folder, "added_folders")):
             return []
         return [each for each in self.named_like(route) if each.suffix in MARKUP or site in each.parents]
+
+    def pages_ending_like(self, path: str) -> list[Path]:
+        """The sources whose paths end as this one does, in the last folder and the name."""
+        end = tuple(step for step in route_of(path) if step[0] not in ".@~")[-2:]
+        pages = (each for each in self.named_like(end) if each.suffix in MARKUP - HTML)
+        return [each for each in pages if route_of(each)[-len(end) :] == end]
 
     def _strange_folder(self, route: Route) -> str | None:
         """The first folder of a route that none of the site's own addresses has."""

@@ -14,12 +14,13 @@ from saba.formats.documents.parsed import LinkSyntax, ParsedDocument, RawLink
 from saba.formats.documents.reading import HTML, MARKDOWN, MARKUP
 from saba.formats.lists.addresses import read_address
 from saba.jobs.check.folders import absolute, is_ignored, repository_of
-from saba.jobs.check.kinds import Kind, kinds_of
+from saba.jobs.check.kinds import kinds_of
 from saba.jobs.check.local import LocalFiles
-from saba.jobs.check.projects import Generator, Projects, SourceTree
-from saba.jobs.check.records import MADE_IN_BUILD, OUTSIDE, Finding, Link, Target, unknown
+from saba.jobs.check.projects import Projects
+from saba.jobs.check.records import MADE_IN_BUILD, OUTSIDE, Finding, Kind, Link, Target, unknown
 from saba.jobs.check.settings import CheckSettings
 from saba.jobs.check.source_search import SourceSearch, found_elsewhere, route_of
+from saba.jobs.check.source_trees import Generator, SourceTree
 from saba.records.reason_codes import ReasonCode
 from saba.records.reasons import Reason
 from saba.records.rows import DEAD, SabaError, Verdict
@@ -28,7 +29,9 @@ from saba.web.urls.redaction import without_credentials
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 _MOST_TWINS = 20
-_TEMPLATE = re.compile(r'\{\{|\[\[|\{%|\$\{|<%|<\?|\\"')
+_TEMPLATE = re.compile(
+    r'\{\{|\[\[|\{%|\$\{|<%|<\?|\\"|@[A-Z_]{3,}@|%[A-Z_]{4,}%|\$[A-Z_]{3}|/<[\w-]+>|\{[\w.-]+\}'
+)
 _AS_BROWSERS_READ = str.maketrans("\\", "/", "\t\n\r")
 INVALID = Finding(Verdict.UNREACHABLE, Reason(ReasonCode.INVALID_URL))
 
@@ -60,7 +63,7 @@ class Locator:
     """Works out the target of each link in a file."""
 
     def __init__(self, settings: CheckSettings, projects: Projects) -> None:
-        self._projects, self.files = projects, LocalFiles(settings, projects, self._target_of)
+        self._projects, self.files = projects, LocalFiles(settings, projects, self._target_of, self._files_at)
         self._search = cache(lambda tree: SourceSearch(tree, projects))
         self._plain_tree = cache(lambda folder: SourceTree(folder, Generator(), []))
         self._as_code_host = settings.generator == "github"
@@ -85,7 +88,8 @@ class Locator:
             address = resolve(address, base) if address else normalise(base)
         resolver = Resolver(address) if address else None
         # The links of a template or an example start from a page that we may not see.
-        is_part = suffix not in MARKDOWN and not self._lenient and self._tree_for(file, top).is_part(file)
+        may_be_part = suffix not in MARKDOWN or path.stem.lower().endswith("template")
+        is_part = may_be_part and not self._lenient and self._tree_for(file, top).is_part(file)
         part_doubt = ReasonCode.MADE_IN_BUILD if is_part else None
         for found in _distinct(document):
             reference = found.reference
@@ -122,10 +126,13 @@ class Locator:
         tree = self._projects.tree_of(file)
         if not tree and (self._as_code_host or file.suffix.lower() in HTML):
             return ()
-        if target.verdict not in DEAD if isinstance(target, Finding) else self.files.exists(target):
-            return kinds_of(found, file, tree, [])
-        route = route_of(_path_and_fragment(found.reference)[0])
-        return kinds_of(found, file, tree, self._search(self._tree_for(file, top)).named_like(route), True)
+        path, search = _path_and_fragment(found.reference)[0], self._search(self._tree_for(file, top))
+        if isinstance(target, Finding) and target.verdict not in DEAD:
+            # An unknown link says nothing for our reading, unless a page's path ends as its own does.
+            is_close = target.reason.code == ReasonCode.FOUND_ELSEWHERE and search.pages_ending_like(path)
+            return kinds_of(found, file, tree, []) if is_close else ()
+        is_lost = not self.files.exists(target)
+        return kinds_of(found, file, tree, search.named_like(route_of(path)) if is_lost else [], is_lost)
 
     def _tree_for(self, file: Path, top: Path) -> SourceTree:
         return self._projects.tree_of(file) or self._plain_tree(repository_of(file.parent) or absolute(top))
@@ -134,6 +141,15 @@ class Locator:
         syntax = LinkSyntax.URL if file.suffix.lower() in HTML else LinkSyntax.FILE
         document = ParsedDocument([RawLink(0, reference, syntax=syntax)])
         return next((link.target for link in self.links(document, file, file.parent)), None)
+
+    def _files_at(self, reference: str, file: Path) -> list[Path]:
+        target = self._target_of(reference, file)
+        if isinstance(target, Target) and target.place != str(file) and os.path.isfile(target.place):  # noqa: PTH113
+            return [Path(target.place)]
+        tree = self._projects.tree_of(file)  # Each generator has its own folders for what pages include.
+        return (
+            [each for each in self._search(tree).pages_ending_like(reference) if each != file] if tree else []
+        )
 
     def _target(self, found: RawLink, file: Path, base: str | None, top: Path) -> Target | Finding:
         tree = self._projects.tree_of(file)
