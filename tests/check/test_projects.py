@@ -38,7 +38,7 @@ PROJECTS = {
         {"mkdocs.yml": "site_url: https://a.ir/p/\ndocs_dir: src\nplugins:\n- redirects:\n    redirect_maps:\n      old/x.md: b.md", "src/b.md": HEADINGS,
          "src/i.png": "", "LICENSE": "", "src/api.md": "::: a-tool", "src/g/moved.md": ""},
         "src/a.md",
-        {"b.md#2-buildlicense_1": UNKNOWN, "b.md#cafe-tea": OK, "b.md#own": OK, "b.md#gone": DEAD, "../b/#title": OK, "b/": UNKNOWN, "../gone/": DEAD,
+        {"b.md#2-buildlicense_1": OK, "b.md#cafe-tea": OK, "b.md#own": OK, "b.md#gone": DEAD, "../b/#title": OK, "b/": UNKNOWN, "../gone/": DEAD,
          "/p/b/": OK, "/p/gone/": DEAD, "/else/": UNKNOWN, "i.png": OK, "../LICENSE": UNKNOWN, "gone.md": DEAD, "moved.md": DEAD, "api.md#a.b": UNKNOWN,
          "/p/old/x/": UNKNOWN, "B.md": UNKNOWN},
     ),
@@ -263,6 +263,15 @@ PROJECTS = {
     ),
     "a host may add to the start of an address, but not to its middle": (
         {".git/HEAD": "", "d/g/b.md": ""}, "d/a.md", {"/prefix/g/b": UNKNOWN, "/g/old/b": DEAD},
+    ),
+    "headings outside ASCII, and one with a chip": (
+        {"mkdocs.yml": "", "docs/b.md": "# نصب\n## اجرا\n## فایل config\n## Manual *&#8203;*{.chip} use"},
+        "docs/a.md",
+        {"b.md#_2": OK, "b.md#config": OK, "b.md#اجرا": OK, "b.md#manual": UNKNOWN, "b.md#gone": DEAD},
+    ),
+    "a page with a dot in its name": ({".git/HEAD": "", "run.sh.md": ""}, "a.md", {"run.sh": UNKNOWN, "gone.sh": DEAD}),
+    "a host's redirect of one page": (
+        {".vitepress/config.ts": "", "public/_redirects": "/g/old /g/b 301", "g/b.md": ""}, "a.md", {"g/old.md": UNKNOWN, "g/gone.md": DEAD},
     ),
     "a damaged config file": (
         {"mkdocs.yml": "a: [" * 5000, "docs/b.md": "---\na: &a [*a]\n---\n"},

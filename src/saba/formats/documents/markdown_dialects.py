@@ -34,7 +34,7 @@ _CONTAINER = re.compile(r"""^([ \t>]*+)(!!! ?(?=\w)|\?\?\?\+? |===[+!]{0,2} (?=[
 # A plugin may make an anchor of a line or a cell that stands alone, as a term or a tab does, of a field, of the
 # plain part of a heading, or of a name in a comment, template or component.
 _ALONE = re.compile(
-    r"(?:^#+ |<h[1-6]>)([^{<\n]++)(?=[{<])|^(\w++):"
+    r"(?:^#+ |<h[1-6]>)([^{<&\n]++)(?=[{<]|&#)|^(\w++):"
     r"|(?:^|\|)(?:=== \":[\w-]+:)?([^|\n]{1,100}+)(?=\||$)",
     re.M,
 )

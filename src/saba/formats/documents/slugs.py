@@ -33,6 +33,9 @@ def any_generator(headings: Sequence[str]) -> Iterator[str]:
     yield from any_host(headings)
     yield from any_host(plain) if plain != headings else ()
     yield from _numbered(re.sub(r"[\W_]+", "-", heading.lower()).strip("-") for heading in plain)
+    # Python-Markdown drops letters outside ASCII, and numbers the headings that this leaves empty.
+    in_ascii = ("-".join(re.findall(r"\w+", _github_slug(heading), re.ASCII)) for heading in plain)
+    yield from filter(None, _numbered(("", *in_ascii), "_"))
 
 
 def _github_slug(text: str) -> str:
@@ -46,13 +49,13 @@ def _without_accents(text: str) -> str:
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
 
 
-def _numbered(slugs: Iterable[str]) -> Iterator[str]:
+def _numbered(slugs: Iterable[str], mark: str = "-") -> Iterator[str]:
     """Gives a repeated slug the first number that makes it new."""
     used, repeats = set[str](), Counter[str]()
     for first in slugs:
         name = first
         while name in used:
             repeats[first] += 1
-            name = f"{first}-{repeats[first]}"
+            name = f"{first}{mark}{repeats[first]}"
         used.add(name)
         yield name

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import cache, lru_cache
 from pathlib import Path
+from string import digits
 
 from msgspec.structs import replace
 
@@ -83,7 +84,7 @@ class LocalFiles:
     def _with_all_it_takes_in(self, path: Path, page: ParsedDocument) -> ParsedDocument:
         tree, whole = self._projects.tree_of(path), deepcopy(replace(page, links=[]))
         whole.possible_anchors.update(tree.theme_anchors if tree else ())
-        if tree and len({*map(skeleton, page.anchors)}) < 2:
+        if tree and len({skeleton(each).rstrip(digits) for each in page.anchors} - {""}) < 2:
             # A page with only a title is filled by the build, if it says so or a script names it.
             whole.partial |= (
                 bool(_STUB.search(start_of(path, _LONGEST_STUB))) or path.name.lower() in tree.named

@@ -27,7 +27,7 @@ _PATH = re.compile(
     r"""(?m)^[ \t]*+(?://|[#*] ).*|://\S++"""
     r"""|(?<![\w./-])([\w.-]*+/[\w./-]*+|[\w-]++\.[\w.-]++|(?<=["'])[\w-]++(?=["'])|[\w-]++(?=@))"""
 )
-_REDIRECTED, _IGNORED = re.compile(r"(?m)^(/[\w-]+)/\*"), re.compile(r"(?m)^/?([\w-]+)")
+_REDIRECTED, _IGNORED = re.compile(r"(?m)^(/[\w/-]*[\w-])(?:/\*|/?[ \t])"), re.compile(r"(?m)^/?([\w-]+)")
 _ID_START = re.compile(r"""(?:#|\bid=\{?["'`]{1,2})([a-z][\w-]{2,40})[-_](?:\$?\{|["'] *\+)""")
 _WHOLE_PAGE = re.compile(r"\A---|<(?:html|head|body|title|meta|!doctype)\b", re.IGNORECASE)
 _TEMPLATE_MARK = re.compile(r"\A---|\{[{%]")

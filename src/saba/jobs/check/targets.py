@@ -200,6 +200,8 @@ class Locator:
         path = _path_and_fragment(found.reference)[0]
         is_for_site = path[:1] == "/" or file.suffix.lower() not in MARKDOWN or bool(read_front_matter(file))
         search = self._search(self._tree_for(file, top))
+        if os.path.isfile(page := absolute(f"{file.parent}/{path}.md")):  # noqa: PTH113
+            return found_elsewhere(page)
         if not is_for_site and posixpath.splitext(path)[1] not in ("", *HTML):
             twins = search.from_twins(file, path) if route_of(file.name) else []
             return found_elsewhere(twins[0]) if twins else None
