@@ -800,6 +800,11 @@ def test_placeholders_and_the_links_of_blank_forms_are_not_dead():
     assert verdicts("content/demo.html") == {"#modal": UNKNOWN}
 
 
+def test_an_address_on_the_web_may_hold_what_looks_like_a_placeholder():
+    write({"a.md": linking(["https://a.ir/x.nsf/$FILE/a.md", "https://a.ir/?id={A-1}"])})
+    assert len(saba.check("a.md", offline=True, remap=f"^https://.* {Path.cwd().as_uri()}/gone").failed) == 2
+
+
 def test_a_built_sites_folder_of_templates_is_checked():
     write({".git/HEAD": "", "site/g/templates/a.html": '<body><a href="gone.html">'})
     assert verdicts("site") == {"gone.html": UNKNOWN}

@@ -97,6 +97,7 @@ def to_commonmark(document: DocumentBuilder, dialect: Dialect) -> str:
     text = document.text
     tags = [_NAME.findall(words) for words in _IN_MARKUP.findall(text)]
     values = [[name for name in tag if name[0] == '"'] for tag in tags]
+    # A component may join its values into one, as <Call path="/a" method="get"> makes #get-a.
     names = chain(*tags, map("".join, values), ("".join(each[::-1]) for each in values))
     document.possible_anchors.update(map(skeleton, {*names, *map("".join, _ALONE.findall(text))}))
     if front := FRONT_MATTER.match(text):
@@ -177,10 +178,7 @@ def _note_insertions(document: DocumentBuilder, prose: str) -> None:
         if file.endswith((".md", ".mdx", ".markdown")):
             document.includes.append(file)
         elif found["name"] not in seen:
-            name = (
-                found["name"]
-                or found["rest"].partition("=")[0].removeprefix("include").strip().partition(" ")[0]
-            )
+            name = found["name"] or "".join(re.findall(r"^include +([\w-]+)", found["rest"]))
             document.partial |= not any(map(adds_no_text, (name, file)))
 
 

@@ -95,6 +95,7 @@ class SourceTree:
     @cached_property
     def theme_anchors(self) -> set[str]:
         """The skeletons of the ids and headings that the site's own layouts and plugins may add to any page."""
+        # Where a component works out an id, as in `prop-${name}`, any end may follow its start.
         starts = {slugs.skeleton(each) + ANY_ANCHOR for each in self._found_in("component_files", _ID_START)}
         return {*starts, *map(slugs.skeleton, self._found_in("theme_files", _ID_OR_HEADING))}
 
@@ -126,10 +127,8 @@ class SourceTree:
         """Whether the site takes pages from a git submodule that is not checked out."""
         paths = re.findall(r"(?m)^\s*path *= *(?!.*theme)(.+)", start_of(self.top / ".gitmodules"))
         absent = (each for each in paths if not any((self.top / each).glob("*")))
-        return any(
-            self.root_of(self.top / each) or any(each in value for _, value in self.settings)
-            for each in absent
-        )
+        values = "\n".join(value for _, value in self.settings)
+        return any(self.root_of(self.top / each) or each in values for each in absent)
 
     @cached_property
     def includers(self) -> dict[str, list[Path]]:
@@ -156,9 +155,8 @@ class SourceTree:
         if file.suffix.lower() not in HTML:
             return bool(is_named)
         if not is_named:
-            return bool(self.root_of(file) and self.generator.config) and not _WHOLE_PAGE.search(
-                start_of(file)
-            )
+            is_in_site = self.generator.config and self.root_of(file)
+            return bool(is_in_site and not _WHOLE_PAGE.search(start_of(file, _LONGEST_SEARCHED)))
         # A built site may have pages in a folder of such a name, but its home page is no template.
         above = file.parents[is_named.string.count("/", is_named.start() + 1) :]
         homes = (start_of(each / "index.html") for each in above if each.is_relative_to(self.top))

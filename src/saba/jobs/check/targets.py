@@ -29,9 +29,8 @@ from saba.web.urls.redaction import without_credentials
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 _MOST_TWINS = 20
-_TEMPLATE = re.compile(
-    r'\{\{|\[\[|\{%|\$\{|<%|<\?|\\"|@[A-Z_]{3,}@|%[A-Z_]{4,}%|\$[A-Z_]{3}|/<[\w-]+>|\{[\w.-]+\}'
-)
+# An address on the web may really hold the later marks, as in /$FILE/a.pdf and ?id={A-1}.
+_TEMPLATE = re.compile(r'\{\{|\[\[|\{%|\$\{|<%|<\?|\\"|^\$[A-Z_]{3}|^[^:]*?(?:@[A-Z_]{3,}@|/<\w|\{[\w.-]+\})')
 _AS_BROWSERS_READ = str.maketrans("\\", "/", "\t\n\r")
 INVALID = Finding(Verdict.UNREACHABLE, Reason(ReasonCode.INVALID_URL))
 
@@ -147,9 +146,8 @@ class Locator:
         if isinstance(target, Target) and target.place != str(file) and os.path.isfile(target.place):  # noqa: PTH113
             return [Path(target.place)]
         tree = self._projects.tree_of(file)  # Each generator has its own folders for what pages include.
-        return (
-            [each for each in self._search(tree).pages_ending_like(reference) if each != file] if tree else []
-        )
+        namesakes = self._search(tree).pages_ending_like(reference) if tree else []
+        return [each for each in namesakes if each != file]
 
     def _target(self, found: RawLink, file: Path, base: str | None, top: Path) -> Target | Finding:
         tree = self._projects.tree_of(file)
