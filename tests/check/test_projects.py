@@ -273,6 +273,14 @@ PROJECTS = {
     "a host's redirect of one page": (
         {".vitepress/config.ts": "", "public/_redirects": "/g/old /g/b 301", "g/b.md": ""}, "a.md", {"g/old.md": UNKNOWN, "g/gone.md": DEAD},
     ),
+    "paths from the top of the sources, and from above it": (
+        {"docusaurus.config.js": "", "docs/g/h/b.md": "", "static/img/i.png": ""},
+        "docs/g/h/a.md",
+        {"./g/h/b.md": UNKNOWN, "../img/i.png": UNKNOWN, "./g/gone.md": DEAD, "../img/gone.png": DEAD},
+    ),
+    "a page of another site in the same repository": (
+        {".git/HEAD": "", "book/book.toml": "", "content/tutorials/b.md": ""}, "book/src/a.md", {"/tutorials/b/": UNKNOWN, "/tutorials/gone/": DEAD},
+    ),
     "a damaged config file": (
         {"mkdocs.yml": "a: [" * 5000, "docs/b.md": "---\na: &a [*a]\n---\n"},
         "docs/a.md",
@@ -791,7 +799,10 @@ def test_a_page_is_not_included_by_a_page_that_includes_a_namesake():
 
 def test_placeholders_and_the_links_of_blank_forms_are_not_dead():
     write(
-        {"hugo.toml": "", "content/a.md": linking(["@REPO_URL@a.py", "/p/<name>/", "$HOME/a", "/p/{name}"])}
+        {
+            "hugo.toml": "",
+            "content/a.md": linking(["@REPO_URL@a.py", "/p/<name>/", "$HOME/a", "`~a.B`", "/p/{name}"]),
+        }
     )
     write({"content/adr/template.md": "[x](0005-example.md)", "content/g/template.md": "[x](gone.md)"})
     write({"content/demo.html": '<Button href="#modal">'})
@@ -803,6 +814,29 @@ def test_placeholders_and_the_links_of_blank_forms_are_not_dead():
 def test_an_address_on_the_web_may_hold_what_looks_like_a_placeholder():
     write({"a.md": linking(["https://a.ir/x.nsf/$FILE/a.md", "https://a.ir/?id={A-1}"])})
     assert len(saba.check("a.md", offline=True, remap=f"^https://.* {Path.cwd().as_uri()}/gone").failed) == 2
+
+
+def test_a_symbolic_link_may_lead_to_what_the_build_makes():
+    write({".vitepress/config.ts": "", "public/i.png": "", "a.md": "[x](./lib.js)"})
+    Path("public/lib.js").symlink_to("../dist/lib.js")
+    assert verdicts("a.md") == {"./lib.js": UNKNOWN}
+
+
+def test_an_asciidoc_id_may_hold_an_attribute():
+    write({"a.adoc": '= A\n:prefix: api\n\n[id="{prefix}-spec"]\n== Spec\n\n<<api-spec>> <<api-gone>>'})
+    assert verdicts("a.adoc") == {"#api-spec": OK, "#api-gone": DEAD}
+
+
+def test_a_hugo_reference_may_mean_any_page_of_its_name():
+    links = {"b.md#far": OK, "b.md#gone": DEAD}
+    write({"hugo.toml": "", "content/g/b.md": "# B", "content/h/b/index.md": "# Far"})
+    write({"content/g/a.md": linking(links, '[x]({{{{< ref "{}" >}}}})')})
+    assert verdicts("content") == links
+
+
+def test_a_page_may_be_called_pages():
+    write({".vitepress/config.ts": "", "g.md": "# G", "g/pages.md": "# P", "a.md": "[x](/g/pages#gone)"})
+    assert saba.check("a.md", offline=True).failed[0].final_url.endswith("/g/pages.md")
 
 
 def test_a_built_sites_folder_of_templates_is_checked():

@@ -73,7 +73,7 @@ class _AsciiDocReader:
                 if section := _SECTION.match(line):
                     titled |= len(section[1]) == 1
                     self._section(section[2], bool(_ANCHOR.match(previous)) or "[[" in line)
-                document.anchors.update("".join(found) for found in _ANCHOR.findall(line))
+                document.anchors.update("".join(found) for found in _ANCHOR.findall(self._expanded(line)))
                 self._inline(start, start + len(line))
             previous = line
         # A file without a title is a part of another, with its anchors. A block left open was misread.

@@ -76,7 +76,8 @@ class SourceSearch:
         routes = self._routes(file, path, starts, names_file)
         found = list(dict.fromkeys(each for route in routes for each in self._by_route.get(route, ())))
         if found and (by_name or not is_source or any(each.name == Path(path).name for each in found)):
-            return found
+            # A route leaves out the step `pages`, so a page of that name shares its folder's.
+            return sorted(found, key=lambda each: each.stem != Path(path).stem) if "pages" in path else found
         is_exact = names_file and path[0] != "/" and not by_name and not tree.is_part(file)
         found = found or ([] if is_exact else self._namesakes(path))
         if found := found or self.from_twins(file, path):
@@ -107,10 +108,13 @@ class SourceSearch:
         twins = [each for each in self.named_like(route_of(file)) if each.name == file.name]
         folders = [each.parent for each in twins + self._tree.includers.get(file.name, [])]
         if self._generator.config:
-            folders.append(self._tree.top)
+            folders += (self._tree.top, *(self._tree.roots if self._generator.from_top else ()))
         elif read_front_matter(file):
             folders += file.parents[:3]
-        return list(filter(os.path.exists, (absolute(each / path) for each in folders if path[:1] != "/")))
+        places = [absolute(each / path) for each in folders if path[:1] != "/"]
+        # What climbs out of the sources may reach the site's root, where the static files are.
+        places += (each / path.lstrip("./") for each in self._tree.static if path.startswith("../"))
+        return list(filter(os.path.exists, places))
 
     def _routes(self, file: Path, path: str, starts: list[Path], names_file: bool) -> list[Route]:
         """Where a path may lead: from the address of its page, and from each folder at which it may start."""
@@ -143,7 +147,7 @@ class SourceSearch:
         is_placed = path[0] != "/" or self._generator.config or self.named_like(route[:-2])
         folder = self._strange_folder(route[-2:]) if is_placed else None
         if folder and not (self.named_like((folder,)) or self._is_named(folder, "added_folders")):
-            return []
+            return self.pages_ending_like(path)  # Perhaps of another site in the same repository.
         return [each for each in self.named_like(route) if each.suffix in MARKUP or site in each.parents]
 
     def pages_ending_like(self, path: str) -> list[Path]:

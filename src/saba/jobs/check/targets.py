@@ -30,7 +30,9 @@ from saba.web.urls.redaction import without_credentials
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 _MOST_TWINS = 20
 # An address on the web may really hold the later marks, as in /$FILE/a.pdf and ?id={A-1}.
-_TEMPLATE = re.compile(r'\{\{|\[\[|\{%|\$\{|<%|<\?|\\"|^\$[A-Z_]{3}|^[^:]*?(?:@[A-Z_]{3,}@|/<\w|\{[\w.-]+\})')
+_TEMPLATE = re.compile(
+    r'\{\{|\[\[|\{%|\$\{|<%|<\?|\\"|^`|^\$[A-Z_]{3}|^[^:]*?(?:@[A-Z_]{3,}@|/<\w|\{[\w.-]+\})'
+)
 _AS_BROWSERS_READ = str.maketrans("\\", "/", "\t\n\r")
 INVALID = Finding(Verdict.UNREACHABLE, Reason(ReasonCode.INVALID_URL))
 
@@ -187,6 +189,10 @@ class Locator:
             return files
         if not path and self.files.check(Target(str(file), fragment)).verdict in DEAD:
             files = [file, *tree.includers.get(file.name, ())]
+        if found.syntax == LinkSyntax.DOCUMENT and tree.generator.by_name and fragment:
+            files = [*files, *search.pages_ending_like(path)]
+        if not files[0].exists():  # A symbolic link to what the build makes.
+            return MADE_IN_BUILD
         # Versions and translations share their addresses, and the link may mean any of them.
         for each in files[:_MOST_TWINS]:
             if self.files.check(target := Target(str(each), fragment)).verdict != Verdict.NOT_FOUND:
