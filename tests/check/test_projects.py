@@ -241,7 +241,7 @@ PROJECTS = {
         {"/g#short": OK, "/g#gone": DEAD, "/api/any": UNKNOWN, "/gone": DEAD},
     ),
     "anchors that components put together": (
-        {"docusaurus.config.js": "", "src/components/Props.tsx": "<h3 id={`prop-${name}`}>", "docs/b.mdx": '<Call path="/api/x" method="get">\n\n</Call>'},
+        {"docusaurus.config.js": "", "src/components/Props.tsx": "<h3 id={`prop-${name}`}>", "docs/b.mdx": '<Call path="/api/<x>" method="get">\n\n</Call>'},
         "docs/a.md",
         {"b.mdx#prop-size": UNKNOWN, "b.mdx#get-api-x": UNKNOWN, "b.mdx#tab/net": OK, "b.mdx#put-api-x": DEAD, "b.mdx#props": DEAD},
     ),

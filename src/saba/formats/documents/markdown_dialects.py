@@ -38,7 +38,7 @@ _ALONE = re.compile(
     r"|(?:^|\|)(?:=== \":[\w-]+:)?([^|\n]{1,100}+)(?=\||$)",
     re.M,
 )
-_IN_MARKUP = re.compile(r"(?:<!--|\{[{%/]|<[A-Z]|[:`]{3}\{)([^>\n]*)")
+_IN_MARKUP = re.compile(r'(?:<!--|\{[{%/]|<[A-Z]|[:`]{3}\{)((?:"[^"\n]*+"|[^>\n])*+)')
 _NAME = re.compile(r'"[^"]++"|[\w.:+-]++')
 _TEMPLATE_CODE = re.compile(
     r"\{(?:%-?|\{[<%]) *(highlight|comment|set(?= +\w+ *-?%))\b(?s:.*?)(?:(%-? *end|[<%] */ *)\1|\Z)"
