@@ -9,6 +9,7 @@ import pytest
 import saba
 from saba.formats.documents.parsed import ParsedDocument
 from saba.jobs.check import fragments
+from saba.jobs.check.folders import walk
 
 OK, DEAD, UNKNOWN = "ok", "not_found", "not_fetched"
 
@@ -575,6 +576,20 @@ def test_ignore_files_are_obeyed():
     assert len(verdicts(".", ignore_files=False)) == 5
 
 
+def test_the_walk_leaves_out_what_git_does():
+    chance, names = random.Random(0), ["a", "b", "c.d"]
+    patterns = ["*", "*/", "*.*", "a", "a/", "/b", "a/*", "a/**", "**/b", "b/a/", "*.md", "a/**/x", "c.d/"]
+    folders = ["", *(f"{one}/" for one in names), *(f"{one}/{two}/" for one in names for two in names)]
+    write({folder + name: "" for folder in folders for name in ("x", "y.md")})
+    subprocess.run(["git", "init", "-q"], check=True)
+    listing = ["git", "ls-files", "--others", "--exclude-per-directory=.gitignore"]
+    for _ in range(200):
+        lines = [chance.choice(["", "!"]) + each for each in chance.choices(patterns, k=4)]
+        write({".gitignore": "\n".join(lines)})
+        kept = {*subprocess.check_output(listing, text=True).split()} - {".gitignore"}
+        assert {str(each.relative_to(Path.cwd())) for each in walk(Path.cwd())} == kept, lines
+
+
 def test_remap_sends_a_link_elsewhere():
     write({"a.md": linking(["https://a.ir/d/a.md", "https://a.ir/d/gone.md", "https://b.ir/"])})
     rule = f"^https://a.ir/d/(.*) {Path.cwd().as_uri()}/$1"
@@ -825,13 +840,6 @@ def test_a_symbolic_link_may_lead_to_what_the_build_makes():
 def test_an_asciidoc_id_may_hold_an_attribute():
     write({"a.adoc": '= A\n:prefix: api\n\n[id="{prefix}-spec"]\n== Spec\n\n<<api-spec>> <<api-gone>>'})
     assert verdicts("a.adoc") == {"#api-spec": OK, "#api-gone": DEAD}
-
-
-def test_a_hugo_reference_may_mean_any_page_of_its_name():
-    links = {"b.md#far": OK, "b.md#gone": DEAD}
-    write({"hugo.toml": "", "content/g/b.md": "# B", "content/h/b/index.md": "# Far"})
-    write({"content/g/a.md": linking(links, '[x]({{{{< ref "{}" >}}}})')})
-    assert verdicts("content") == links
 
 
 def test_a_page_may_be_called_pages():

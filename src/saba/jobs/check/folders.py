@@ -14,7 +14,9 @@ from saba.records.rows import SabaError
 
 _log = logging.getLogger(__name__)
 
-_IgnoreRules = list[tuple[Path, Any]]  # Each .gitignore's folder and patterns, the nearest first.
+# Each pattern, the last first, with whether it ignores and whether it is only for folders.
+_Patterns = list[tuple[re.Pattern[str], bool, bool]]
+_IgnoreRules = list[tuple[Path, _Patterns]]  # Each .gitignore's folder and patterns, the nearest first.
 
 
 def absolute(path: str | Path) -> Path:
@@ -76,22 +78,28 @@ def _rules_in(folder: Path) -> _IgnoreRules:
 
 
 def _ignores(rules: _IgnoreRules, path: Path, is_folder: bool) -> bool:
-    for folder, spec in rules:
-        name = absolute(path).relative_to(folder).as_posix() + "/" * is_folder
-        if (ignored := spec.check_file(name).include) is not None:
-            return bool(ignored)
+    for folder, patterns in rules:
+        name = absolute(path).relative_to(folder).as_posix()
+        for regex, ignores, is_for_folders in patterns:
+            if (is_folder or not is_for_folders) and regex.fullmatch(name):
+                return ignores
     return False
 
 
 @lru_cache(maxsize=256)
-def _patterns(text: str) -> Any:
+def _patterns(text: str) -> _Patterns:
     from pathspec import GitIgnoreSpec
 
     patterns: list[Any] = []
-    for line in text.splitlines():
+    for line in reversed(text.splitlines()):
         with suppress(ValueError, re.error):  # Git, too, passes over a pattern that it cannot read.
-            patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
-    return GitIgnoreSpec(patterns, backend="simple")
+            # A pattern must match a whole path, so stars that stand for all the rest are spelt out.
+            glob = re.sub(r"(?<![^!/])(\*?)\*$", lambda end: "**/?*" if end[1] else "?*", line.rstrip("/ "))
+            found = GitIgnoreSpec.from_lines([glob], backend="simple").patterns
+            patterns += (
+                (each.regex, each.include, line.rstrip().endswith("/")) for each in found if each.regex
+            )
+    return patterns
 
 
 def lychee_patterns(folders: Iterable[Path]) -> list[re.Pattern[str]]:

@@ -189,8 +189,6 @@ class Locator:
             return files
         if not path and self.files.check(Target(str(file), fragment)).verdict in DEAD:
             files = [file, *tree.includers.get(file.name, ())]
-        if found.syntax == LinkSyntax.DOCUMENT and tree.generator.by_name and fragment:
-            files = [*files, *search.pages_ending_like(path)]
         if not files[0].exists():  # A symbolic link to what the build makes.
             return MADE_IN_BUILD
         # Versions and translations share their addresses, and the link may mean any of them.
