@@ -738,6 +738,19 @@ def test_an_address_may_lead_to_a_neighbour_on_the_same_host():
     assert verdicts("src") == links
 
 
+@pytest.mark.parametrize("title", ["The `@Scope` mark", "Using @Scope", "Costs in US$", "The $HOME folder"])
+def test_an_asciidoc_reference_may_name_any_title(title):
+    write({"a.adoc": f"= A\n\n== {title}\n\n<<{title},here>> <<{title} too>>"})
+    assert verdicts("a.adoc") == {f"#{title}": OK, f"#{title} too": DEAD}
+
+
+@pytest.mark.parametrize("line", ["::: tool", ":::tool.Class", "## ::: tool", "- item\n\n    :::tool"])
+def test_mkdocstrings_may_make_any_anchor(line):
+    links = {"api.md#tool.run": UNKNOWN, "a.md#tool.run": DEAD}
+    write({"mkdocs.yml": "", "docs/api.md": f"# API\n\n## Use\n\n{line}", "docs/a.md": linking(links)})
+    assert verdicts("docs") == links
+
+
 def test_antoras_other_versions_and_its_host_are_out_of_sight():
     write({"antora.yml": "", "modules/ROOT/pages/a.adoc": "xref:2.0@b[] link:/any/[] image:i@2x.png[]"})
     assert verdicts(".") == {"2.0@b.adoc": UNKNOWN, "/any/": UNKNOWN, "i@2x.png": DEAD}

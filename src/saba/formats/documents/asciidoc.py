@@ -23,6 +23,8 @@ _INLINE = re.compile(
     |(?<![\w/])(?P<url>(?:https?://|\{[\w-]+\})[^\s\[\]<>]*+)""",
     re.VERBOSE,
 )
+# Such as 2.0@page. A section's title may hold these marks too.
+_ANTORA_NAME = re.compile(r"[\w.:-]*+[$@]\S+")
 _SYNTAX = {"link": LinkSyntax.URL, "include": LinkSyntax.FILE}
 _MAX_VALUE = 4000
 _MAX_TITLE = 300
@@ -122,7 +124,7 @@ class _AsciiDocReader:
 
 def _cross_reference(target: str) -> str:
     file, mark, anchor = target.strip().partition("#")
-    if not mark and not file.endswith((".adoc", ".asciidoc")) and not re.search("[$@]", file):
+    if not mark and not file.endswith((".adoc", ".asciidoc")) and not _ANTORA_NAME.fullmatch(file):
         return f"#{file}"
     ending = ".adoc" if file and "." not in re.split("[/@]", file)[-1] else ""
     return f"{file}{ending}{mark if anchor else ''}{anchor}"

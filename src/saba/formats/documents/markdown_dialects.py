@@ -48,7 +48,7 @@ _CODE_SPAN = r"(?<![`\\])(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t]*\n)|(?!(?P=ticks)(
 # What a build replaces with other text: an include, or a template, shortcode or component that starts a line.
 _INSERTION = re.compile(
     rf"""{_CODE_SPAN}|(?:--8<--|(?:<!--|!!!|\{{[{{%][<%-]?) *+[@#]?(?=include|cmdrun)"""
-    r"""|\{!(?=[^\n!]++!\})|^::: +(?=\w+\.\w)"""
+    r"""|\{!(?=[^\n!]++!\})|^::: *(?=\w+\.\w)"""
     r"""|^[ \t]*+(?:\{\{[<%]? *+#?|\{%-?|<(?=[A-Z][a-z]|[A-Z]+[a-z]|\w+-)|::(?=\w)) *+"""
     r"""(?P<name>\w(?:/?[\w.-])*+))(?P<rest>.*+(?:\n[ \t]++[\w:-]++=.*+)*+)""",
     re.MULTILINE,
@@ -109,7 +109,7 @@ def to_commonmark(document: DocumentBuilder, dialect: Dialect) -> str:
     prose = _without_fences(document, text, dialect)
     _note_insertions(document, prose)
     # Elsewhere these marks open a box of the page's own text.
-    document.partial |= dialect == Dialect.MKDOCS and re.search(r"(?m)^ *::: +\w", prose) is not None
+    document.partial |= dialect == Dialect.MKDOCS and bool(re.search(r"(?m)^[ #]*::: *\w", prose))
     text = prose if dialect in (Dialect.MDX, Dialect.MYST) else text
     text = _CONTAINER.sub(lambda found: found[1] + "-   ".ljust(len(found[2]), "x")[: len(found[2])], text)
     if dialect == Dialect.MDX:
