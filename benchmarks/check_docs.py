@@ -1,7 +1,7 @@
 """Checks the sources of real manuals offline, beside lychee: as they are, and with dead links planted in them.
 
 FOLDER holds a clone of each GitHub repository in manuals.csv, named OWNER+NAME, at the commit given there.
-The rules were worked out on the sets "tuning" and "seen", and mended for "unseen" after measuring it.
+The rules were worked out on the sets "tuning" and "seen", and mended for the others after measuring each.
 lychee must be on the PATH. Planting adds lines to the clones' files, and takes them away again.
 """
 
