@@ -370,7 +370,15 @@ def test_ctrl_c_in_the_archives_leaves_one_new_wave_and_the_summary_is_true(tmp_
             CliRunner().invoke(command, ["-o", str(tmp_path / "rot"), *more, *web.flags]).output
             for more in (["--again"], [])
         )
-    assert "Wave 3, 1 URL: 1 dead" in again and "already" not in again and "already" in idle
+    assert "Wave 3, 1 URL: 1 dead" in again and "--again" not in again and "--again" in idle
+    assert "Status codes alone would give 100.0%" in again
+
+
+def test_a_survey_that_could_ask_for_nothing_leads_with_no_figure_by_status(tmp_path):
+    with Web({"a.example/robots.txt": Reply("User-agent: *\nDisallow: /")}) as web:
+        report = surveyed(tmp_path, web, "http://a.example/x\n").report.read_text()
+        said = CliRunner().invoke(command, ["-o", str(tmp_path / "rot"), *web.flags]).output
+    assert "1 unknown" in said and "Status codes" not in said and "Rot by status alone" not in report
 
 
 def test_the_unknown_give_both_bounds_are_sought_and_count_by_status(tmp_path):

@@ -53,9 +53,12 @@ def _summary(result: "SurveyResult", worked: bool) -> list[str]:
     wave = f"Wave {len(found['waves'])}, " if found["waves"] else ""
     lines = [
         f"{wave}{counted(found['urls'], 'URL')}: {found['dead']:,} dead{rot}, {found['unknown']:,} unknown{at_most}.",
-        f"Status codes alone would give {found['percent_by_status'] or 0:.1f}%, "
-        f"and miss {found['missed_by_status']:,} of the dead.",
     ]
+    if rot or found["dead_by_status"]:
+        lines.append(
+            f"Status codes alone would give {found['percent_by_status']:.1f}%, "
+            f"and miss {found['missed_by_status']:,} of the dead."
+        )
     if found["replaced"]:
         lines.append(
             f"With {counted(found['replaced'], 'replaced page')}, rot is {found['percent_with_replaced']:.1f}%."
@@ -75,5 +78,5 @@ def _summary(result: "SurveyResult", worked: bool) -> list[str]:
             f"{counted(found['waiting'], 'URL')} had to be put off; run it again later to ask for them."
         )
     elif not worked:
-        lines.append("Every URL had been asked for already. To ask again, as a new wave, add --again.")
+        lines.append("Nothing is left to ask for. To try every URL again, as a new wave, add --again.")
     return [*lines, f"Rows: {result.citations}", f"Report: {result.report}"]

@@ -32,6 +32,7 @@ def surveyed(subject: Subject) -> list[Web]:
 
 def findings(web: Web) -> Findings:
     survey = web.census["survey"]
+    is_measured = survey["percent"] is not None or survey["dead_by_status"]
     tiles = {
         "citations": Cell(survey["urls"], "count"),
         "sites": Cell(survey["sites"], "count"),
@@ -39,7 +40,7 @@ def findings(web: Web) -> Findings:
         "counted_rot" if survey.get("audited") else "rot": Cell(survey["percent"], "percent"),
         "at_most": Cell(survey["percent_at_most"] if survey["unknown"] else None, "percent"),
         "with_replaced": Cell(survey["percent_with_replaced"] if survey["replaced"] else None, "percent"),
-        "by_status": Cell(survey["percent_by_status"], "percent"),
+        "by_status": Cell(survey["percent_by_status"] if is_measured else None, "percent"),
         "recoverable": Cell(lookup(web.census, "shares.survey_recovery.rows.recoverable.percent"), "percent"),
     }
     known = {key: cell for key, cell in tiles.items() if cell.value is not None}
