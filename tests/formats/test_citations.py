@@ -61,6 +61,7 @@ def test_a_bibliography_has_a_row_for_each_record(tmp_path, kind, encoding, endi
         ("a.bib", '@misc{a, url = {http://a.example/{\\"u}\\-b\\textunderscore c$\\_$d\\char`\\_e}}', [f"{A}%C3%BCb_c_d_e"]),
         ("a.bib", "@misc{a, doi = {10.1000/8$<$6::A$>$3}}", ["https://doi.org/10.1000/8%3C6::A%3E3"]),
         ("a.ris", "TY  - JOUR\nL1  - paper.pdf\nDO  - 10.1000/x_1\nER  - \nTY  - JOUR\nL1  - paper.pdf\nER  - \n", [DOI, None]),
+        ("a.ris", f"TY\xa0 \u2013 JOUR\nAB  - Terms:\nER \u2013 a receptor\nUR  \u2014 {A}1\nER  - \nTY  - JOUR\nUR\xa0\xa0-\xa0{A}2\n", [f"{A}1", f"{A}2"]),
         ("scopus.csv", f'Year,Source title,References\n2014,B,"Li, {A}my docs/a.html; Wu, {A}b.Accessed 3 May; Xu, {A}c accessed 12/03/2014"\n', [f"{A}my?", f"{A}b.Accessed?", f"{A}c"]),
         ("l.csv", f"url,year\n{A}The Last Report,1\n{A}a.php?n=My Report,2\n{A}Report (2013),3\n{A}page - a note,4\n{A}b last accessed 2015,5\n", [f"{A}The%20Last%20Report?", f"{A}a.php?n=My%20Report?", f"{A}Report?", f"{A}page", f"{A}b"]),
         ("l.md", f"- [a]({A}a\\_b)\n", [f"{A}a_b"]),

@@ -14,8 +14,10 @@ from saba.records.reason_codes import ReasonCode
 
 COLUMNS = ("key", "title", "year", "journal", "accessed", "url", "doi")
 
-_RIS_START = re.compile(r"^(?=[ \t\ufeff]*TY[ \t]+-[ \t])", re.MULTILINE)
-_RIS_TAG = re.compile(r"^[ \t\ufeff]*([A-Z][A-Z0-9])[ \t]{1,3}-(?:[ \t]|$)", re.MULTILINE)
+# A word processor makes dashes and no-break spaces. A dash after one space is a sentence's, as in an abstract.
+_RIS_SEPARATOR = r"(?:[ \t\xa0]+-|[ \xa0]{2}[\u2010-\u2014\u2212])(?:[ \t\xa0]|$)"
+_RIS_START = re.compile(rf"^(?=[ \t\xa0\ufeff]*TY{_RIS_SEPARATOR})", re.MULTILINE)
+_RIS_TAG = re.compile(rf"^[ \t\xa0\ufeff]*([A-Z][A-Z0-9]){_RIS_SEPARATOR}", re.MULTILINE)
 _WOS_START = re.compile(r"^(?=PT [A-Z]\s*\n[A-Z]{2} )", re.MULTILINE)
 _BIBTEX_START = re.compile(r"^[ \t]*@[ \t]*[a-zA-Z]+[ \t]*[{(][^,\n]*,\s*[\w-]+\s*=", re.MULTILINE)
 _CSL_START = re.compile(
